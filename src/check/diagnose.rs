@@ -1,0 +1,237 @@
+//! Diagnosis is simulation: find the runs that give the stored rows, and name how they went wrong.
+
+use rayon::prelude::*;
+
+use super::compare::{agrees, first_difference};
+use super::search::{Scenario, Search};
+use super::structure::is_well_formed;
+use super::{Audit, Cause, CauseKind, Cost, Kind, propose, symptoms};
+use crate::merge::{Flaws, Job, KeyRows, Lens, Mistake, Plan, Slip, Work, Zipper};
+use crate::table::{Day, KeyId, Table, Version};
+
+/// Candidates are screened on this many broken keys; only the finished scenario meets them all.
+const SCREEN: usize = 100;
+/// The rows that a screen may hold, so that long chains do not slow it.
+const SCREEN_ROWS: usize = 3000;
+const ROUNDS: usize = 6;
+
+/// The causes of an audit's errors, earliest first.
+pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
+    let calendar = &zipper.calendar;
+    let through = calendar.last_merged().filter(|_| !calendar.verified().is_empty() && !audit.faulty.is_empty());
+    let Some(through) = through else { return sorted(symptoms::name(zipper, &audit.faulty, None)) };
+
+    let (search, scenario) = build(zipper, audit, through);
+    let plan = scenario.plan(zipper);
+    let mut causes: Vec<Cause> =
+        (0..scenario.mistakes.len()).map(|index| confirm(&search, &scenario, index, audit)).collect();
+    causes.retain(|cause| !cause.keys.is_empty());
+    let is_left = |key: &&KeyId| causes.iter().all(|cause| cause.keys.binary_search(key).is_err());
+    let left: Vec<KeyId> = audit.faulty.iter().filter(is_left).copied().collect();
+    causes.extend(symptoms::name(zipper, &left, Some((&plan, through))));
+    for cause in &mut causes {
+        let is_verified = cause.date.is_none_or(|day| calendar.has_partition(day));
+        cause.cost = is_verified.then(|| cost(zipper, &cause.keys, through));
+    }
+    sorted(causes)
+}
+
+fn sorted(mut causes: Vec<Cause>) -> Vec<Cause> {
+    causes.sort_by_key(|cause| (cause.date.is_none(), cause.date, cause.kind));
+    causes
+}
+
+/// Maps keys in parallel, each with its rows gathered.
+fn map_keys<T: Send>(
+    zipper: &Zipper,
+    keys: &[KeyId],
+    look: impl Fn(&KeyRows, &mut [Work; 2]) -> Option<T> + Sync,
+) -> Vec<T> {
+    let parts = keys.par_chunks(256).map(|keys| {
+        let (mut rows, mut work) = (KeyRows::default(), Default::default());
+        zipper.table.rows.warm(&keys.iter().flat_map(|&key| zipper.table.index.rows(key)).copied().collect::<Vec<_>>());
+        let each = keys.iter().filter_map(|&key| {
+            zipper.gather(key, &mut rows);
+            look(&rows, &mut work)
+        });
+        each.collect::<Vec<T>>()
+    });
+    parts.flatten_iter().collect()
+}
+
+/// Searches on a few keys, tries the result on all, and goes round again with those it fails.
+fn build<'a>(zipper: &'a Zipper, audit: &Audit, through: Day) -> (Search<'a>, Scenario) {
+    let table = &zipper.table;
+    let mut search = Search { zipper, through, keys: Vec::new() };
+    let mut scenario = Scenario { job: Job::JOIN, mistakes: Vec::new() };
+    let is_sound = |key: &KeyId| audit.faulty.binary_search(key).is_err();
+    let suspects: Vec<KeyId> =
+        audit.faulty.iter().copied().filter(|&key| !audit.get(key).0.contains(Kind::BadDate)).collect();
+    let (mut broken, mut sound) = (suspects.clone(), table.sample(SCREEN as u32).filter(is_sound).collect::<Vec<_>>());
+    for round in 0..ROUNDS {
+        let before = search.keys.len();
+        for (keys, is_sound) in [(&broken, false), (&sound, true)] {
+            for key in screen(table, audit, keys) {
+                if search.keys.iter().all(|(known, _)| known.key != key) {
+                    let mut rows = KeyRows::default();
+                    zipper.gather(key, &mut rows);
+                    search.keys.push((rows, is_sound));
+                }
+            }
+        }
+        if search.keys.len() == before {
+            break;
+        }
+        let found = search.best(&scenario);
+        if std::mem::replace(&mut scenario, found) == scenario && round > 0 {
+            break;
+        }
+        let plan = scenario.plan(zipper);
+        let unmatched = |rows: &KeyRows, work: &mut [Work; 2]| {
+            (!agrees(table, &rows.stored, zipper.chain(rows, Lens::Replay(&plan), through, &mut work[0])))
+                .then_some(rows.key)
+        };
+        broken = map_keys(zipper, &suspects, unmatched);
+        let everyone = || (0..table.key_count()).map(KeyId).filter(is_sound).collect::<Vec<_>>();
+        // Trying every sound key is the costly part, so it waits until the broken ones are settled.
+        let is_settled =
+            broken.len() <= SCREEN && broken.iter().all(|key| search.keys.iter().any(|(known, _)| known.key == *key));
+        sound = if scenario.mistakes.is_empty() || !(is_settled || round >= 2) {
+            Vec::new()
+        } else {
+            map_keys(zipper, &everyone(), unmatched)
+        };
+    }
+    (search, scenario)
+}
+
+/// A spread of keys, with some of each set of symptoms and short chains first.
+fn screen(table: &Table, audit: &Audit, keys: &[KeyId]) -> Vec<KeyId> {
+    let mut groups = std::collections::BTreeMap::<Vec<Kind>, Vec<KeyId>>::new();
+    let mut seen = Vec::new();
+    let stride = (keys.len() / (20 * SCREEN)).max(1);
+    for (index, &key) in keys.iter().enumerate() {
+        let kinds = audit.get(key).0;
+        if index % stride == 0 || !seen.contains(&kinds) {
+            seen.extend((!seen.contains(&kinds)).then_some(kinds));
+            groups.entry(kinds.iter().filter(|kind| kind.is_error()).collect()).or_default().push(key);
+        }
+    }
+    let size = |key: &KeyId| table.index.rows(*key).len();
+    let share = (SCREEN / groups.len().max(1)).max(8);
+    let rows_each = SCREEN_ROWS / groups.len().max(1);
+    let pick = |mut group: Vec<KeyId>| {
+        let step = (group.len() / (3 * share)).max(1);
+        group = group.into_iter().step_by(step).collect();
+        group.sort_by_key(|key| size(key) / 24);
+        let mut rows = 0;
+        group.into_iter().take(share).take_while(move |key| {
+            rows += size(key);
+            rows - size(key) < rows_each
+        })
+    };
+    groups.into_values().flat_map(pick).collect()
+}
+
+/// The cause that one mistake of the scenario amounts to: the keys that match only with it.
+fn confirm(search: &Search, scenario: &Scenario, index: usize, audit: &Audit) -> Cause {
+    let (zipper, through, mistake) = (search.zipper, search.through, scenario.mistakes[index]);
+    let (with, without) = (scenario.plan(zipper), scenario.without(index).plan(zipper));
+    let gives = |rows: &KeyRows, plan: &Plan, work: &mut Work| {
+        agrees(&zipper.table, &rows.stored, zipper.chain(rows, Lens::Replay(plan), through, work))
+    };
+    let needs = |rows: &KeyRows, work: &mut [Work; 2]| {
+        (!gives(rows, &without, &mut work[0]) && gives(rows, &with, &mut work[0])).then_some(rows.key)
+    };
+    let keys = map_keys(zipper, &audit.faulty, needs);
+    let mut cause = Cause { confirmed: true, ..Cause::unconfirmed(kind_of(zipper, mistake), Some(mistake.day), keys) };
+    match mistake.slip {
+        Slip::RerunAfter(later) | Slip::RanAfter(later) => cause.until = Some(later),
+        slip if propose::is_lasting(slip) => {
+            cause.guard = if let Slip::Guard(column) = slip { Some(column) } else { None };
+            let altered = map_keys(zipper, &cause.keys, |rows, work| {
+                altered_days(zipper, rows, [&with, &without], mistake, through, work)
+            });
+            cause.date = altered.iter().map(|days| days.0).min().or(cause.date);
+            cause.until = altered.iter().map(|days| days.1).max().filter(|last| Some(*last) != cause.date);
+        }
+        _ => {}
+    }
+    cause.alternatives =
+        search.alternatives(scenario, index).into_iter().map(|other| (kind_of(zipper, other), other.day)).collect();
+    cause.alternatives.sort_unstable_by_key(|&(kind, day)| (kind, std::cmp::Reverse(day)));
+    cause.alternatives.dedup_by_key(|(kind, _)| *kind);
+    cause.alternatives.retain(|(kind, _)| *kind != cause.kind);
+    cause
+}
+
+/// The first day on which a lasting flaw alters a key's chain, and the last on which it touches the key.
+fn altered_days(
+    zipper: &Zipper,
+    rows: &KeyRows,
+    plans: [&Plan; 2],
+    mistake: Mistake,
+    through: Day,
+    work: &mut [Work; 2],
+) -> Option<(Day, Day)> {
+    let [ours, theirs] = work;
+    let mut days = Vec::new();
+    zipper.trace(rows, Lens::Replay(plans[1]), through, ours, |run, _, outcome| {
+        days.extend((outcome.opened + outcome.closed > 0 || rows.is_null).then_some(run.step.day));
+    });
+    let is_stray = mistake.slip == Slip::Flawed(Flaws::STRAY_MARKER);
+    days.retain(|day| *day >= mistake.day && (*day <= mistake.last || is_stray));
+    days.sort_unstable();
+    let mut differs = |day: &Day| {
+        let [with, without] = plans.map(Lens::Replay);
+        !agrees(&zipper.table, zipper.chain(rows, with, *day, ours), zipper.chain(rows, without, *day, theirs))
+    };
+    let first = days.get(days.partition_point(|day| !differs(day))).or(days.first())?;
+    Some((*first, *days.last()?))
+}
+
+/// A partition in which every key is repeated was loaded twice.
+fn kind_of(zipper: &Zipper, mistake: Mistake) -> CauseKind {
+    if mistake.slip != Slip::Flawed(Flaws::KEEPS_REPEATS) {
+        return CauseKind::of(mistake.slip);
+    }
+    let table = &zipper.table;
+    let is_of_day = |row: &crate::table::Row| row.start.day() == mistake.day;
+    let chunks = table.rows.of(crate::table::Origin::Partition);
+    let keys =
+        chunks.flat_map(|chunk| (0..chunk.rows.len()).filter(|&at| is_of_day(&chunk.rows[at])).map(|at| chunk.key(at)));
+    let mut rows = KeyRows::default();
+    let is_doubled = |key| {
+        zipper.gather(key, &mut rows);
+        let digests: Vec<u64> =
+            rows.arrivals_on(mistake.day).iter().map(|arrival| table.rows.get(arrival.row).digest).collect();
+        digests.iter().take(8).all(|digest| digests.iter().filter(|other| *other == digest).count() > 1)
+    };
+    if keys.take(2000).filter_map(|key| table.find(key)).all(is_doubled) {
+        CauseKind::LoadedTwice
+    } else {
+        CauseKind::DuplicateKey
+    }
+}
+
+fn cost(zipper: &Zipper, keys: &[KeyId], through: Day) -> Cost {
+    let table = &zipper.table;
+    let harm = map_keys(zipper, keys, |rows, work| {
+        let right = zipper.chain(rows, Lens::Replay(&zipper.sound), through, &mut work[0]);
+        let select =
+            |chain: &[Version], keep: &dyn Fn(&Version) -> bool| chain.iter().copied().filter(keep).collect::<Vec<_>>();
+        let current = |chain| select(chain, &|version| version.is_open() || version.is_valid_at(through.end()));
+        let is_right_today = match (&current(&rows.stored)[..], &current(right)[..]) {
+            ([], []) => true,
+            ([stored], [right]) => stored.is_open() && table.same_values(stored.row, right.row),
+            _ => false,
+        };
+        let visible = select(&rows.stored, &|version| !version.is_empty());
+        Some((
+            is_right_today,
+            is_right_today && is_well_formed(&visible) && first_difference(table, &visible, right).is_none(),
+        ))
+    });
+    let count = |wanted| harm.iter().filter(|harm| **harm == wanted).count();
+    Cost { wrong_today: count((false, false)), wrong_in_the_past: count((true, false)), harmless: count((true, true)) }
+}

@@ -1,0 +1,21 @@
+//! Finds faults, explains them by simulation, and works out the repair. No I/O.
+
+mod audit;
+mod cause;
+mod compare;
+mod diagnose;
+mod finding;
+mod propose;
+mod repair;
+mod search;
+mod spelling;
+mod structure;
+mod symptoms;
+
+pub use audit::{Audit, Inspector};
+pub use cause::{Cause, CauseKind, Cost};
+pub use compare::{agrees, first_difference};
+pub use diagnose::diagnose;
+pub use finding::{Finding, Kind, Kinds};
+pub use repair::{Mend, Obstacle, mend};
+pub use structure::faults;

@@ -1,0 +1,71 @@
+//! `lalian merge`.
+
+use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
+
+use super::args::TablePath;
+use super::context::Context;
+use super::output::Output;
+use crate::dataset::{Allow, Night, typed};
+use crate::table::{Day, Instant};
+use crate::words::{Result, cli as say};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    table: TablePath,
+    /// The day to bring the history up to [default: yesterday]
+    ///
+    /// 合并到哪一天 [默认：昨天]
+    #[arg(long, value_name = "DATE")]
+    date: Option<String>,
+    #[command(flatten)]
+    target: Target,
+    /// With --in-place on whole copies, drop all but the newest N
+    ///
+    /// 对整表副本使用 --in-place 时，只保留最新的 N 份
+    #[arg(long, value_name = "N", requires = "in_place")]
+    keep: Option<NonZeroUsize>,
+}
+
+/// Where a new history goes.
+#[derive(Debug, clap::Args)]
+pub struct Target {
+    #[command(flatten)]
+    pub output: Output,
+    /// Replace the history: locked, in one step, and with a backup
+    ///
+    /// 原地替换拉链表：加锁、一步完成并保留备份
+    #[arg(long, conflicts_with = "file")]
+    pub in_place: bool,
+    /// Show what would change, and write nothing
+    ///
+    /// 只显示将要改动的内容，不写入
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub allow: Allow,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<()> {
+    let (mut location, target) = (context.locate(&args.table)?, &args.target);
+    let settings = &location.settings;
+    let now = typed::zone(settings)?.map_or(chrono::Local::now().naive_local().into(), |zone| {
+        zone.local(Instant::from(chrono::Utc::now().naive_utc()))
+    });
+    let date: Day = args.date.as_deref().map_or(Ok(now.day() - 1), |text| typed::day(text, settings))?
+        + settings.day_offset.unwrap_or(0).into();
+    let in_place = (target.in_place && !target.dry_run).then(|| context.lock(&mut location)).transpose()?;
+    let night = ManuallyDrop::new(Night::run(location, date, target.allow, &context.meter.progress)?);
+    context.introduce(&night.dataset);
+    let saved = match in_place {
+        Some(in_place) => in_place.save_night(&night, args.keep.map(NonZeroUsize::get))?,
+        None if target.dry_run => vec![say::dry_run()],
+        None => target
+            .output
+            .write_history(&night.dataset.edited_sheet(&night.edits), &night.dataset, context)
+            .map(|()| Vec::new())?,
+    };
+    night.account().into_iter().chain(saved).for_each(|line| context.say(line));
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! What each day's run does in all, and whether any of its rows would stop a write.
+
+use super::{Arrival, KeyRows, Lens, Outcome, Run, Verdict, Work, Zipper};
+use crate::table::{ByDay, Day, KeyId, RowId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DayTotals {
+    pub rows: u32,
+    pub new: u32,
+    pub changed: u32,
+    pub unchanged: u32,
+    pub deleted: u32,
+    pub left_out: u32,
+    /// Rows beyond the first of their key.
+    pub repeated: u32,
+    pub opened: u32,
+    pub closed: u32,
+}
+
+impl DayTotals {
+    #[inline]
+    fn count(&mut self, arrivals: usize, outcome: &Outcome) {
+        self.rows += arrivals as u32;
+        self.opened += outcome.opened;
+        self.closed += outcome.closed;
+        match outcome.verdict {
+            Verdict::Untouched => return,
+            Verdict::LeftOut => return self.left_out += arrivals as u32,
+            Verdict::New => self.new += 1,
+            Verdict::Changed => self.changed += 1,
+            Verdict::Unchanged => self.unchanged += 1,
+            Verdict::Deleted => self.deleted += 1,
+        }
+        self.repeated += arrivals.saturating_sub(1) as u32;
+    }
+
+    pub fn add(&mut self, other: &DayTotals) {
+        self.rows += other.rows;
+        self.new += other.new;
+        self.changed += other.changed;
+        self.unchanged += other.unchanged;
+        self.deleted += other.deleted;
+        self.left_out += other.left_out;
+        self.repeated += other.repeated;
+        self.opened += other.opened;
+        self.closed += other.closed;
+    }
+}
+
+/// Partition rows that cannot be merged without a guess.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Objection {
+    pub day: Day,
+    pub key: KeyId,
+    pub row: RowId,
+    /// The row that it conflicts with; none if its key is NULL.
+    pub rival: Option<RowId>,
+}
+
+impl Objection {
+    #[inline]
+    pub fn to(rows: &KeyRows, run: &Run, arrivals: &[Arrival], outcome: &Outcome) -> Option<Objection> {
+        if outcome.rival.is_none() && !(rows.is_null && run.step.has_partition) {
+            return None;
+        }
+        let row = outcome.winner.or(arrivals.first().map(|arrival| arrival.row))?;
+        Some(Objection { day: run.step.day, key: rows.key, row, rival: outcome.rival })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    pub days: ByDay<DayTotals>,
+    /// The earliest objection.
+    pub objection: Option<Objection>,
+}
+
+impl Totals {
+    #[inline]
+    pub(super) fn observe(&mut self, rows: &KeyRows, run: &Run, arrivals: &[Arrival], outcome: &Outcome) {
+        self.days.entry(run.step.day).count(arrivals.len(), outcome);
+        if let Some(objection) = Objection::to(rows, run, arrivals, outcome) {
+            self.objection = self.objection.into_iter().chain([objection]).min();
+        }
+    }
+
+    pub(super) fn absorb(self, other: &Totals) -> Totals {
+        Totals {
+            days: self.days.absorb(&other.days, DayTotals::add),
+            objection: self.objection.into_iter().chain(other.objection).min(),
+        }
+    }
+
+    /// The days that close over a fifth of the keys then open, with both numbers.
+    pub fn mass_deletes(&self, mut open: u64) -> impl Iterator<Item = (Day, u64, u64)> {
+        let days = self.days.iter().map(move |(day, totals)| {
+            let before = open;
+            open = (open + u64::from(totals.opened)).saturating_sub(totals.closed.into());
+            (day, u64::from(totals.deleted), before)
+        });
+        days.filter(|(_, deleted, open)| deleted * 5 > *open)
+    }
+}
+
+impl Zipper {
+    pub fn totals(&self, lens: Lens, through: Day) -> Totals {
+        let parts = self.table.map_batches(|batch| {
+            let (mut totals, mut rows, mut work) = (Totals::default(), KeyRows::default(), Work::default());
+            for key in self.table.keys(batch) {
+                self.gather(key, &mut rows);
+                self.trace(&rows, lens, through, &mut work, |run, arrivals, outcome| {
+                    totals.observe(&rows, run, arrivals, &outcome)
+                });
+            }
+            totals
+        });
+        parts.iter().fold(Totals::default(), Totals::absorb)
+    }
+}

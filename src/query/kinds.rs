@@ -1,0 +1,178 @@
+//! The same data as each kind of warehouse table: its changes, and what each kind would store.
+
+use crate::merge::{Cursor, Lens, Zipper};
+use crate::table::{ByDay, Day, Instant, RowId, Table, Version};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum TableKind {
+    /// A partition a day, of the rows that changed
+    Incremental,
+    /// The latest rows alone
+    Full,
+    /// A partition a day, of every row
+    Snapshot,
+    #[value(skip)]
+    Zipper,
+    /// A row per insert, update and delete
+    Journal,
+    /// The rows that have one value
+    Slice,
+}
+
+impl TableKind {
+    pub const ALL: [TableKind; 6] = [
+        TableKind::Incremental,
+        TableKind::Full,
+        TableKind::Snapshot,
+        TableKind::Zipper,
+        TableKind::Journal,
+        TableKind::Slice,
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Insert,
+    Update,
+    Delete,
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Operation::Insert => "insert",
+            Operation::Update => "update",
+            Operation::Delete => "delete",
+        }
+    }
+}
+
+/// A change to a key. A delete carries the values that it ended.
+#[derive(Clone, Copy, Debug)]
+pub struct Event {
+    pub at: Instant,
+    pub operation: Operation,
+    pub row: RowId,
+}
+
+/// The changes that a sorted chain records, in order.
+pub fn events<'a>(table: &'a Table, chain: &'a [Version]) -> impl Iterator<Item = Event> + 'a {
+    let mut versions =
+        chain.iter().filter(|version| !version.is_empty() && !table.is_delete_marker(version)).peekable();
+    let mut reached = Instant::UNKNOWN;
+    let each = std::iter::from_fn(move || {
+        let version = versions.next()?;
+        let operation = if version.start <= reached { Operation::Update } else { Operation::Insert };
+        reached = reached.max(version.end);
+        let is_deleted = reached != Instant::OPEN && versions.peek().is_none_or(|next| next.start > reached);
+        let delete = is_deleted.then_some(Event { at: reached, operation: Operation::Delete, row: version.row });
+        Some(std::iter::once(Event { at: version.start, operation, row: version.row }).chain(delete))
+    });
+    each.flatten()
+}
+
+/// Rows, and the bytes that they take as CSV.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Size {
+    pub rows: u64,
+    pub bytes: u64,
+}
+
+impl Size {
+    pub fn of_row(table: &Table, row: RowId) -> Size {
+        Size { rows: 1, bytes: u64::from(table.rows.get(row).len) + 1 }
+    }
+
+    pub fn add(&mut self, other: Size) {
+        self.rows += other.rows;
+        self.bytes += other.bytes;
+    }
+
+    fn widened(self, bytes_per_row: usize) -> Size {
+        Size { bytes: self.bytes + self.rows * bytes_per_row as u64, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Flow {
+    opened: Size,
+    closed: Size,
+    deleted: Size,
+    updates: u64,
+}
+
+/// What opens and closes on each day, from which any kind's size on any date is a short sum.
+#[derive(Clone, Debug, Default)]
+pub struct Storage {
+    days: ByDay<Flow>,
+    /// The bytes of a written date.
+    date_bytes: usize,
+}
+
+impl Storage {
+    pub fn of(zipper: &Zipper, lens: Lens) -> Storage {
+        let table = &zipper.table;
+        let first = zipper.calendar.steps.first().map_or(Day(0), |step| step.day);
+        let parts = table.map_batches(|batch| {
+            let (mut days, mut cursor) = (ByDay::<Flow>::default(), Cursor::default());
+            for key in table.keys(batch) {
+                let chain = zipper.look(key, lens, Day::LAST, &mut cursor);
+                for version in chain
+                    .iter()
+                    .filter(|version| !version.is_empty() && !version.is_open() && !table.is_delete_marker(version))
+                {
+                    // A version is gone from the first day's end that it does not see.
+                    days.entry(version.end.day().max(first)).closed.add(Size::of_row(table, version.row));
+                }
+                for event in events(table, chain) {
+                    let flow = days.entry(event.at.day().max(first));
+                    flow.updates += u64::from(event.operation == Operation::Update);
+                    if event.operation == Operation::Delete { &mut flow.deleted } else { &mut flow.opened }
+                        .add(Size::of_row(table, event.row));
+                }
+            }
+            days
+        });
+        let add = |all: &mut Flow, part: &Flow| {
+            all.opened.add(part.opened);
+            all.closed.add(part.closed);
+            all.deleted.add(part.deleted);
+            all.updates += part.updates;
+        };
+        Storage {
+            days: parts.iter().fold(ByDay::default(), |all, part| all.absorb(part, add)),
+            date_bytes: table.convention.start_text(first.start()).len(),
+        }
+    }
+
+    /// What a kind of table stores in all at the end of `date`. A slice depends on its value.
+    pub fn size(&self, kind: TableKind, date: Day) -> Option<Size> {
+        let (mut opened, mut deleted, mut valid, mut snapshots) = <(Size, Size, Size, Size)>::default();
+        let first = self.days.iter().find(|(_, flow)| flow.opened.rows > 0).map_or(date + 1, |(day, _)| day);
+        for flow in (0..=date - first).map(|offset| self.days.cloned(first + offset)) {
+            opened.add(flow.opened);
+            deleted.add(flow.deleted);
+            valid.add(flow.opened);
+            valid = Size { rows: valid.rows - flow.closed.rows, bytes: valid.bytes - flow.closed.bytes };
+            snapshots.add(valid);
+        }
+        let mut changes = opened;
+        changes.add(deleted);
+        let operation_bytes = 1 + Operation::Insert.name().len();
+        match kind {
+            TableKind::Incremental => Some(changes.widened(if deleted.rows > 0 { operation_bytes } else { 0 })),
+            TableKind::Full => Some(valid),
+            TableKind::Snapshot => Some(snapshots),
+            TableKind::Zipper => Some(opened.widened(2 * (self.date_bytes + 1))),
+            TableKind::Journal => Some(changes.widened(operation_bytes + self.date_bytes + 1)),
+            TableKind::Slice => None,
+        }
+    }
+
+    /// Whether rows only ever arrive, as in a log table.
+    pub fn only_appends(&self) -> bool {
+        let mut flows = self.days.iter().map(|(_, flow)| flow);
+        flows.all(|flow| flow.updates == 0 && flow.closed.rows == 0)
+            && self.days.iter().filter(|(_, flow)| flow.opened.rows > 0).count() > 1
+    }
+}

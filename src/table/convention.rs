@@ -1,0 +1,99 @@
+//! How a table writes its intervals. Inside, every interval is half-open.
+
+use chrono::Months;
+
+use super::{Instant, Spelling, Zone};
+
+/// Whether a version is still valid on the date written as its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ends {
+    /// The end is the last valid day.
+    Inclusive,
+    /// The end is the next version's start.
+    Exclusive,
+}
+
+/// The distance from an inclusive end to the next version's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tick {
+    Micros(i64),
+    Months(u32),
+}
+
+impl Tick {
+    pub const DAY: Tick = Tick::Micros(Instant::DAY);
+
+    #[inline]
+    pub fn after(self, instant: Instant) -> Instant {
+        match self {
+            Tick::Micros(micros) => instant + micros,
+            Tick::Months(months) => {
+                instant.date_time().checked_add_months(Months::new(months)).map_or(instant, Instant::from)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn before(self, instant: Instant) -> Instant {
+        match self {
+            Tick::Micros(micros) => instant - micros,
+            Tick::Months(months) => {
+                instant.date_time().checked_sub_months(Months::new(months)).map_or(instant, Instant::from)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Convention {
+    pub ends: Ends,
+    pub tick: Tick,
+    /// Whether versions begin and end within days, and not only between them.
+    pub timed: bool,
+    /// The open end as written; `None` is NULL.
+    pub open_end: Option<String>,
+    pub start_spelling: Spelling,
+    pub end_spelling: Spelling,
+    pub zone: Zone,
+}
+
+impl Default for Convention {
+    fn default() -> Self {
+        Self {
+            ends: Ends::Inclusive,
+            tick: Tick::DAY,
+            timed: false,
+            open_end: Some("9999-12-31".into()),
+            start_spelling: Spelling::DATE,
+            end_spelling: Spelling::DATE,
+            zone: Zone::UTC,
+        }
+    }
+}
+
+impl Convention {
+    /// The first instant at which a version with this written end is no longer valid.
+    #[inline]
+    pub fn half_open(&self, written: Instant) -> Instant {
+        if self.ends == Ends::Exclusive || written == Instant::OPEN { written } else { self.tick.after(written) }
+    }
+
+    /// The end that the table writes for a version that stops being valid at `end`.
+    #[inline]
+    pub fn written(&self, end: Instant) -> Instant {
+        if self.ends == Ends::Exclusive || end == Instant::OPEN { end } else { self.tick.before(end) }
+    }
+
+    pub fn start_text(&self, start: Instant) -> String {
+        self.start_spelling.write(start, self.zone)
+    }
+
+    pub fn end_text(&self, end: Instant) -> Option<String> {
+        if end == Instant::OPEN {
+            self.open_end.clone()
+        } else {
+            Some(self.end_spelling.write(self.written(end), self.zone))
+        }
+    }
+}

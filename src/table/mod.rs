@@ -1,0 +1,31 @@
+//! What a zipper table is: time, conventions, columns, rows and chains. No I/O.
+
+mod by_day;
+mod convention;
+mod dialect;
+mod index;
+pub mod key;
+pub mod record;
+mod rows;
+mod schema;
+mod sort;
+mod spelling;
+pub mod stamp;
+mod store;
+mod time;
+pub mod value;
+mod version;
+mod zone;
+
+pub use by_day::ByDay;
+pub use convention::{Convention, Ends, Tick};
+pub use dialect::{Codec, Dialect, Quoting};
+pub use index::{Index, KeyId};
+pub use key::Key;
+pub use rows::{Block, Chunk, Marks, Origin, Place, Row, RowId, Rows};
+pub use schema::{Column, CurrentFlag, Schema};
+pub use spelling::Spelling;
+pub use store::Table;
+pub use time::{Day, Instant};
+pub use version::Version;
+pub use zone::Zone;

@@ -1,0 +1,116 @@
+//! The one form in which rows are held, whatever file they came from.
+//!
+//! A record is a line of UTF-8 CSV, quoted only where it must be. NULL is an empty field and the
+//! empty string is `""`. Equal rows are therefore equal bytes, and most files are in this form
+//! already, so reading them and writing results is mostly copying.
+
+use std::borrow::Cow;
+
+/// A field as it stands in a record, quotes included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Field<'a>(pub &'a [u8]);
+
+impl<'a> Field<'a> {
+    pub fn is_null(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The value's bytes; none for NULL.
+    #[inline]
+    pub fn bytes(self) -> Cow<'a, [u8]> {
+        let [b'"', inner @ .., b'"'] = self.0 else { return self.0.into() };
+        if !inner.contains(&b'"') {
+            return inner.into();
+        }
+        let mut second_quote = false;
+        let keep = |byte: &u8| {
+            second_quote = *byte == b'"' && !second_quote;
+            *byte != b'"' || second_quote
+        };
+        inner.iter().copied().filter(keep).collect::<Vec<u8>>().into()
+    }
+
+    pub fn value(self) -> Option<Cow<'a, str>> {
+        (!self.is_null()).then(|| match self.bytes() {
+            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
+        })
+    }
+}
+
+/// Where the first `stop` outside quotes is, or the length of `text`.
+#[inline]
+fn end_of(text: &[u8], stop: u8) -> usize {
+    let mut quoted = false;
+    let is_end = |byte: &u8| {
+        quoted ^= *byte == b'"';
+        *byte == stop && !quoted
+    };
+    text.iter().position(is_end).unwrap_or(text.len())
+}
+
+/// The fields of one record.
+pub fn fields(record: &[u8]) -> impl Iterator<Item = Field<'_>> + Clone {
+    let mut rest = Some(record);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = end_of(text, b',');
+        rest = text.get(end + 1..);
+        Some(Field(&text[..end]))
+    })
+}
+
+/// The length of the record at the start of `text`, without its newline.
+#[inline]
+pub fn length(text: &[u8]) -> usize {
+    match memchr::memchr2(b'\n', b'"', text) {
+        Some(at) if text[at] == b'"' => at + end_of(&text[at..], b'\n'),
+        found => found.unwrap_or(text.len()),
+    }
+}
+
+/// The records of `text`, each of which ends in a newline there.
+pub fn records(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let (record, rest) = text.split_at(length(text));
+        text = rest.get(1..)?;
+        Some(record)
+    })
+}
+
+/// Appends a value as a field.
+#[inline]
+pub fn push(out: &mut Vec<u8>, value: &[u8]) {
+    let special = value.iter().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r'));
+    if special || value.is_empty() { push_quoted(out, value, b"\"\"") } else { out.extend_from_slice(value) }
+}
+
+/// Appends a value in quotes, with `quote` for each quote in it.
+pub fn push_quoted(out: &mut Vec<u8>, value: &[u8], quote: &[u8]) {
+    out.push(b'"');
+    for (index, piece) in value.split(|byte| *byte == b'"').enumerate() {
+        if index > 0 {
+            out.extend_from_slice(quote);
+        }
+        out.extend_from_slice(piece);
+    }
+    out.push(b'"');
+}
+
+/// Appends a whole record with its newline.
+pub fn push_record<T: AsRef<str>>(out: &mut Vec<u8>, values: impl IntoIterator<Item = Option<T>>) {
+    for (index, value) in values.into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        if let Some(value) = value {
+            push(out, value.as_ref().as_bytes());
+        }
+    }
+    out.push(b'\n');
+}
+
+/// The values of one record.
+pub fn values(record: &[u8]) -> Vec<Option<String>> {
+    fields(record).map(|field| field.value().map(Cow::into_owned)).collect()
+}

@@ -1,0 +1,236 @@
+//! The rows of a table: ranges of bytes in blocks of text, and the few facts every job needs.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use bytes::Bytes;
+
+use super::record::{self, Field};
+use super::{Column, Instant, Key};
+
+/// A chunk's number and a position in it. Stored rows come first, then partitions by day.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RowId(pub(super) u32);
+
+impl RowId {
+    const BITS: u32 = 13;
+
+    pub fn new(chunk: usize, position: usize) -> RowId {
+        RowId((chunk << Self::BITS | position) as u32)
+    }
+
+    #[inline]
+    fn split(self) -> (usize, usize) {
+        ((self.0 >> Self::BITS) as usize, self.0 as usize % Chunk::CAPACITY)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    History,
+    /// An earlier whole copy of the history.
+    Copy,
+    Partition,
+}
+
+bitflags::bitflags! {
+    /// What was noticed about a row as it was read.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const BAD_DATE = 1;
+        const FLAG_MISMATCH = 2;
+        /// The row says that its key is deleted.
+        const DELETE = 4;
+        /// The creation guard leaves the row out of its day.
+        const LEFT_OUT = 8;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    /// A stored row's start; a partition row's day.
+    pub start: Instant,
+    /// A stored row's end as written; a partition row's own time, if it has one.
+    pub end: Instant,
+    /// A hash of the tracked values. It is only ever compared among the rows of one key.
+    pub digest: u64,
+    pub offset: u32,
+    /// The length of the value columns.
+    pub len: u32,
+    pub key_end: u32,
+    /// The line within the block, above the marks.
+    pub line_and_marks: u32,
+}
+
+impl Row {
+    #[inline]
+    pub fn marks(&self) -> Marks {
+        Marks::from_bits_retain(self.line_and_marks as u8)
+    }
+}
+
+type Reload = Box<dyn Fn() -> Option<Bytes> + Send + Sync>;
+
+/// Records, held or else read again when first needed.
+pub struct Block {
+    text: OnceLock<Bytes>,
+    reload: Option<Reload>,
+    lost: AtomicBool,
+}
+
+impl Block {
+    pub fn held(text: Bytes) -> Block {
+        Block { text: text.into(), reload: None, lost: false.into() }
+    }
+
+    pub fn on_demand(reload: Reload) -> Block {
+        Block { text: OnceLock::new(), reload: Some(reload), lost: false.into() }
+    }
+
+    #[inline]
+    pub fn text(&self) -> &Bytes {
+        self.text.get_or_init(|| {
+            let text = self.reload.as_ref().and_then(|reload| reload());
+            self.lost.store(text.is_none(), Relaxed);
+            text.unwrap_or_default()
+        })
+    }
+}
+
+/// Neighbouring rows of one file.
+pub struct Chunk {
+    pub origin: Origin,
+    pub file: Arc<str>,
+    pub lines_before: u64,
+    pub block: Arc<Block>,
+    /// The part of the block that this chunk speaks for, rows that were passed over included.
+    pub span: std::ops::Range<usize>,
+    pub keys: Vec<u8>,
+    pub rows: Vec<Row>,
+}
+
+impl Chunk {
+    pub const CAPACITY: usize = 1 << RowId::BITS;
+    pub const MOST: usize = 1 << (32 - RowId::BITS);
+
+    /// Where a row's key lies in `keys`.
+    #[inline]
+    pub(super) fn key_range(&self, position: usize) -> std::ops::Range<usize> {
+        let start = position.checked_sub(1).map_or(0, |before| self.rows[before].key_end);
+        start as usize..self.rows[position].key_end as usize
+    }
+
+    #[inline]
+    pub fn key(&self, position: usize) -> Key<'_> {
+        Key(&self.keys[self.key_range(position)])
+    }
+}
+
+/// Where a row was read.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Place {
+    /// The file, relative to the table's folder.
+    pub file: String,
+    /// The line, or the row's number in a columnar file.
+    pub line: u64,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+#[derive(Default)]
+pub struct Rows {
+    pub chunks: Vec<Chunk>,
+}
+
+impl Rows {
+    #[inline]
+    pub(super) fn locate(&self, id: RowId) -> (&Chunk, usize) {
+        let (chunk, position) = id.split();
+        (&self.chunks[chunk], position)
+    }
+
+    pub fn count(&self, origin: Origin) -> usize {
+        self.of(origin).map(|chunk| chunk.rows.len()).sum()
+    }
+
+    pub fn of(&self, origin: Origin) -> impl Iterator<Item = &Chunk> {
+        self.chunks.iter().filter(move |chunk| chunk.origin == origin)
+    }
+
+    #[inline]
+    pub fn get(&self, id: RowId) -> &Row {
+        let (chunk, position) = self.locate(id);
+        &chunk.rows[position]
+    }
+
+    #[inline]
+    pub fn origin(&self, id: RowId) -> Origin {
+        self.locate(id).0.origin
+    }
+
+    #[inline]
+    pub fn key(&self, id: RowId) -> Key<'_> {
+        let (chunk, position) = self.locate(id);
+        chunk.key(position)
+    }
+
+    /// The text from the row's start to its block's end, and the length of its value columns.
+    #[inline]
+    fn text(&self, id: RowId) -> (&[u8], usize) {
+        let (chunk, position) = self.locate(id);
+        let row = &chunk.rows[position];
+        let text = chunk.block.text().get(row.offset as usize..).unwrap_or_default();
+        (text, text.len().min(row.len as usize))
+    }
+
+    /// The row's value columns.
+    #[inline]
+    pub fn values(&self, id: RowId) -> &[u8] {
+        let (text, len) = self.text(id);
+        &text[..len]
+    }
+
+    /// The whole row.
+    #[inline]
+    pub fn record(&self, id: RowId) -> &[u8] {
+        let (text, len) = self.text(id);
+        &text[..len + record::length(&text[len..])]
+    }
+
+    pub fn field(&self, id: RowId, column: Column) -> Field<'_> {
+        record::fields(self.record(id)).nth(column.0).unwrap_or_default()
+    }
+
+    pub fn place(&self, id: RowId) -> Place {
+        let (chunk, position) = self.locate(id);
+        Place {
+            file: chunk.file.to_string(),
+            line: chunk.lines_before + u64::from(chunk.rows[position].line_and_marks >> 8),
+        }
+    }
+
+    /// A file that changed before its text could be read again.
+    pub fn lost_file(&self) -> Option<&str> {
+        self.chunks.iter().find(|chunk| chunk.block.lost.load(Relaxed)).map(|chunk| &*chunk.file)
+    }
+
+    /// Pulls rows into the cache. In one tight loop their misses overlap; met one by one, each stalls.
+    pub fn warm(&self, ids: &[RowId]) {
+        let touch = |&id: &RowId| self.get(id).start.0 as u32 ^ self.get(id).line_and_marks;
+        std::hint::black_box(ids.iter().map(touch).fold(0, |a, b| a ^ b));
+    }
+
+    /// As [`Rows::warm`], for the rows' text.
+    pub fn warm_text(&self, ids: impl Iterator<Item = RowId>) {
+        let touch = |id| {
+            let (text, len) = self.text(id);
+            text.first().unwrap_or(&0) ^ text.get(len).unwrap_or(&0)
+        };
+        std::hint::black_box(ids.map(touch).fold(0, |a, b| a ^ b));
+    }
+}

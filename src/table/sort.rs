@@ -1,0 +1,243 @@
+//! Sorts rows by key without comparing keys.
+//!
+//! Within a window of 16 key bytes, only the bits that vary from row to row are kept, packed
+//! above the row's id in one integer. Sorting those integers sorts the rows, and keeps the rows
+//! of a key in the order they were read. Rows that tie go round again on the next window, so
+//! long shared prefixes and UUIDs need no code of their own.
+
+use rayon::prelude::*;
+
+use super::{Chunk, RowId, Rows};
+
+const WINDOW: usize = 16;
+const BUCKET_BITS: u32 = 11;
+/// Below this many rows, comparing whole keys is cheaper than another round.
+const FEW: usize = 24;
+const MANY: usize = 1 << 16;
+
+/// A row's id in the low half. After sorting, the high half is 1 on each key's first row.
+type Entry = u64;
+const FIRST: Entry = 1 << 32;
+
+/// The rows in key order, and where each key starts in them.
+pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
+    let windows = |chunk| (0..Chunk::len(chunk)).map(move |position| window(chunk, position, 0));
+    let survey = rows.chunks.par_iter().map(|chunk| Survey::of(windows(chunk))).reduce(Survey::default, Survey::join);
+    let packing = survey.packing();
+    let total: usize = rows.chunks.iter().map(Chunk::len).sum();
+    let bucket_bits = BUCKET_BITS.min((total / 256).max(1).ilog2());
+    let bucket = |entry: Entry| (entry >> 32 >> (32 - bucket_bits)) as usize;
+
+    let chunks_per_task = rows.chunks.len().div_ceil(2 * rayon::current_num_threads()).clamp(1, 128);
+    let scatter = |(task, chunks): (usize, &[Chunk])| {
+        let mut entries = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
+        for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
+            entries.extend((0..chunk.len()).map(|at| packing.entry(window(chunk, at, 0).0, RowId::new(number, at))));
+        }
+        Buckets::of(&entries, 1 << bucket_bits, bucket)
+    };
+    let scattered: Vec<Buckets> = rows.chunks.par_chunks(chunks_per_task).enumerate().map(scatter).collect();
+
+    let mut order = vec![RowId::default(); total];
+    let mut rest = order.as_mut_slice();
+    let size = |bucket| scattered.iter().map(|part| part.get(bucket).len()).sum();
+    let slots: Vec<_> = (0..1 << bucket_bits)
+        .filter_map(|bucket| Some((bucket, total - rest.len(), rest.split_off_mut(..size(bucket))?)))
+        .filter(|(.., slot)| !slot.is_empty())
+        .collect();
+    let sort_bucket = |(entries, spare): &mut (Vec<Entry>, Vec<Entry>),
+                       (bucket, base, slot): (usize, usize, &mut [RowId])| {
+        entries.clear();
+        scattered.iter().for_each(|part| entries.extend_from_slice(part.get(bucket)));
+        sort_entries(entries, spare, bucket_bits..packing.bits);
+        settle(rows, entries, packing.unread(0));
+        slot.iter_mut().zip(entries.iter()).for_each(|(slot, &entry)| *slot = id(entry));
+        let mut starts = vec![0; entries.len() + 1];
+        let mut keys = 0;
+        for (position, entry) in (base as u32..).zip(entries.iter()) {
+            starts[keys] = position;
+            keys += (entry >> 32) as usize;
+        }
+        starts[..keys].to_vec()
+    };
+    let starts: Vec<Vec<u32>> = slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
+    (order, starts.concat())
+}
+
+fn id(entry: Entry) -> RowId {
+    RowId(entry as u32)
+}
+
+impl Chunk {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+/// The key's bytes from `depth` on, padded with zeros, and how many it has left.
+#[inline]
+fn window(chunk: &Chunk, position: usize, depth: usize) -> (u128, usize) {
+    let range = chunk.key_range(position);
+    let left = range.len().saturating_sub(depth);
+    let from = chunk.keys.get(range.start + depth..).unwrap_or_default();
+    let bytes =
+        from.first_chunk::<WINDOW>().copied().unwrap_or_else(|| std::array::from_fn(|at| *from.get(at).unwrap_or(&0)));
+    let beyond_key = u128::MAX.checked_shr(8 * left.min(WINDOW) as u32).unwrap_or(0);
+    (u128::from_be_bytes(bytes) & !beyond_key, left)
+}
+
+/// Which bits of a window are ever set and ever clear.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    set: u128,
+    clear: u128,
+    longest: usize,
+}
+
+impl Survey {
+    fn of(windows: impl Iterator<Item = (u128, usize)>) -> Survey {
+        windows.map(|(bits, longest)| Survey { set: bits, clear: !bits, longest }).fold(Survey::default(), Survey::join)
+    }
+
+    fn join(self, other: Survey) -> Survey {
+        Survey { set: self.set | other.set, clear: self.clear | other.clear, longest: self.longest.max(other.longest) }
+    }
+
+    fn packing(self) -> Packing {
+        let mut packing = Packing { fields: Vec::new(), bits: 0, bytes: 0, longest: self.longest };
+        for varying in (self.set & self.clear).to_be_bytes() {
+            let width = 8 - varying.leading_zeros();
+            if packing.bits + width > 32 {
+                break;
+            }
+            if width > 0 {
+                packing.bits += width;
+                packing.fields.push((packing.bytes, (1 << width) - 1, 64 - packing.bits));
+            }
+            packing.bytes += 1;
+        }
+        packing
+    }
+}
+
+/// How the varying bits of a window's first bytes fit in an entry.
+struct Packing {
+    /// A byte of the window, its varying low bits, and where they go.
+    fields: Vec<(usize, u64, u32)>,
+    bits: u32,
+    bytes: usize,
+    longest: usize,
+}
+
+impl Packing {
+    #[inline]
+    fn entry(&self, window: u128, row: RowId) -> Entry {
+        let bytes = window.to_be_bytes();
+        self.fields
+            .iter()
+            .fold(row.0.into(), |entry, &(byte, mask, shift)| entry | (u64::from(bytes[byte % WINDOW]) & mask) << shift)
+    }
+
+    /// The depth at which keys that tie on this packing may still differ.
+    fn unread(&self, depth: usize) -> Option<usize> {
+        (self.longest > self.bytes).then_some(depth + self.bytes)
+    }
+}
+
+/// Entries grouped by bucket, in their old order within each.
+struct Buckets {
+    entries: Vec<Entry>,
+    ends: Vec<u32>,
+}
+
+impl Buckets {
+    fn of(entries: &[Entry], buckets: usize, bucket: impl Fn(Entry) -> usize) -> Buckets {
+        let mut grouped = Buckets { entries: vec![0; entries.len()], ends: vec![0; buckets] };
+        distribute(entries, &mut grouped.entries, &mut grouped.ends, bucket);
+        grouped
+    }
+
+    fn get(&self, bucket: usize) -> &[Entry] {
+        let start = bucket.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.entries[start as usize..self.ends[bucket] as usize]
+    }
+}
+
+/// A counting sort. `ends` starts as zeros and finishes as each bucket's end.
+#[inline]
+fn distribute(from: &[Entry], to: &mut [Entry], ends: &mut [u32], bucket: impl Fn(Entry) -> usize) {
+    from.iter().for_each(|&entry| ends[bucket(entry)] += 1);
+    let mut start = 0;
+    for end in ends.iter_mut() {
+        start += std::mem::replace(end, start);
+    }
+    for &entry in from {
+        let slot = &mut ends[bucket(entry)];
+        to[*slot as usize] = entry;
+        *slot += 1;
+    }
+}
+
+/// Sorts entries that are in order of id and differ only in `bits`, counted from the top.
+fn sort_entries(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>, bits: std::ops::Range<u32>) {
+    if entries.len() < 256 {
+        return entries.sort_unstable();
+    }
+    spare.resize(entries.len(), 0);
+    for shift in (64 - bits.end..64 - bits.start).step_by(9) {
+        distribute(entries, spare, &mut [0; 512], |entry| (entry >> shift) as usize % 512);
+        std::mem::swap(entries, spare);
+    }
+}
+
+/// Finishes sorted entries: orders each tie by the rest of its keys, and marks each key's first row.
+fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
+    let ties = |a: &Entry, b: &Entry| a >> 32 == b >> 32;
+    let Some(depth) = unread else {
+        let mut previous = entries.first().map_or(0, |first| !first);
+        for entry in entries {
+            let is_first = !ties(&std::mem::replace(&mut previous, *entry), entry);
+            *entry = (*entry % FIRST) + FIRST * u64::from(is_first);
+        }
+        return;
+    };
+    if entries.len() >= MANY {
+        return entries.par_chunk_by_mut(ties).for_each(|tie| refine(rows, tie, depth));
+    }
+    let tied = || entries.chunk_by(ties).filter(|tie| tie.len() > 1).flatten().map(|&entry| id(entry));
+    rows.warm(&tied().collect::<Vec<_>>());
+    std::hint::black_box(tied().fold(0, |sum, row| sum ^ rows.key(row).0.last().unwrap_or(&0)));
+    entries.chunk_by_mut(ties).for_each(|tie| refine(rows, tie, depth));
+}
+
+/// Sorts rows whose keys agree before `depth`.
+fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
+    // Keys that peel off a few at a time would otherwise recurse once per window.
+    if entries.len() <= FEW || depth > 64 * WINDOW {
+        let key = |entry: &Entry| rows.key(id(*entry));
+        entries.sort_by_key(key);
+        for same in entries.chunk_by_mut(|a, b| key(a) == key(b)) {
+            same.iter_mut().for_each(|entry| *entry %= FIRST);
+            same[0] += FIRST;
+        }
+        return;
+    }
+    loop {
+        let window = |entry: &Entry| {
+            let (chunk, position) = rows.locate(id(*entry));
+            window(chunk, position, depth)
+        };
+        let packing = Survey::of(entries.iter().map(window)).packing();
+        if let (0, Some(next)) = (packing.bits, packing.unread(depth)) {
+            depth = next;
+            continue;
+        }
+        entries.iter_mut().for_each(|entry| *entry = packing.entry(window(entry).0, id(*entry)));
+        if entries.len() >= MANY {
+            entries.par_sort_unstable()
+        } else {
+            entries.sort_unstable()
+        }
+        return settle(rows, entries, packing.unread(depth));
+    }
+}

@@ -1,0 +1,105 @@
+//! A loaded table: its rows in key order, with their meaning.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::record::{self, Field};
+use super::{Column, Convention, Index, Key, KeyId, Marks, Origin, RowId, Rows, Schema, Version, value};
+
+pub struct Table {
+    pub schema: Schema,
+    pub convention: Convention,
+    pub rows: Rows,
+    pub index: Index,
+}
+
+impl Table {
+    pub fn key_count(&self) -> u32 {
+        self.index.key_count()
+    }
+
+    pub fn key(&self, key: KeyId) -> Key<'_> {
+        self.rows.key(self.index.rows(key)[0])
+    }
+
+    /// The first key that is not before `key`.
+    pub fn seek(&self, key: Key) -> KeyId {
+        self.index.partition_point(|row| self.rows.key(row) < key)
+    }
+
+    pub fn find(&self, key: Key) -> Option<KeyId> {
+        Some(self.seek(key)).filter(|found| found.0 < self.key_count() && self.key(*found) == key)
+    }
+
+    /// The keys in ranges that are each worth a task.
+    pub fn batches(&self) -> Vec<Range<u32>> {
+        let rows = (self.index.row_count() / 8).clamp(512, 16_384);
+        self.index.batches(0..self.key_count(), rows).collect()
+    }
+
+    /// The keys of a batch, with their rows pulled into the cache just ahead of use.
+    pub fn keys(&self, batch: Range<u32>) -> impl Iterator<Item = KeyId> + '_ {
+        self.index.batches(batch, 512).flat_map(|keys| {
+            self.rows.warm(self.index.rows_of(keys.clone()));
+            keys.map(KeyId)
+        })
+    }
+
+    /// Works through every batch in parallel, and gives the results in key order.
+    pub fn map_batches<T: Send>(&self, work: impl Fn(Range<u32>) -> T + Sync + Send) -> Vec<T> {
+        self.batches().into_par_iter().map(work).collect()
+    }
+
+    /// About `count` keys, evenly spread.
+    pub fn sample(&self, count: u32) -> impl Iterator<Item = KeyId> + use<> {
+        (0..self.key_count()).step_by((self.key_count() / count).max(1) as usize).map(KeyId)
+    }
+
+    /// A stored row as a version.
+    #[inline]
+    pub fn version(&self, id: RowId) -> Version {
+        let row = self.rows.get(id);
+        Version { start: row.start, end: self.convention.half_open(row.end), row: id }
+    }
+
+    /// Sets `chain` to the key's versions in the history or its earlier copy, less the unreadable.
+    #[inline]
+    pub fn chain(&self, key: KeyId, origin: Origin, chain: &mut Vec<Version>) {
+        chain.clear();
+        let rows = self.index.rows(key).iter().filter(|&&row| self.rows.origin(row) == origin);
+        chain.extend(
+            rows.filter(|&&row| !self.rows.get(row).marks().contains(Marks::BAD_DATE)).map(|&row| self.version(row)),
+        );
+        chain.sort_unstable();
+    }
+
+    /// Whether a version only records that its key was deleted.
+    #[inline]
+    pub fn is_delete_marker(&self, version: &Version) -> bool {
+        self.schema.delete_marker.is_some() && self.rows.get(version.row).marks().contains(Marks::DELETE)
+    }
+
+    /// Whether two rows of one key agree in every tracked column.
+    #[inline]
+    pub fn same_values(&self, a: RowId, b: RowId) -> bool {
+        self.rows.get(a).digest == self.rows.get(b).digest
+            || (self.may_be_respelled(a, b) && self.changes(a, b).next().is_none())
+    }
+
+    #[inline]
+    fn may_be_respelled(&self, a: RowId, b: RowId) -> bool {
+        (self.rows.origin(a) == Origin::Partition) != (self.rows.origin(b) == Origin::Partition)
+    }
+
+    /// The tracked columns in which two rows differ, with both values.
+    pub fn changes(&self, a: RowId, b: RowId) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> {
+        let loosely = self.may_be_respelled(a, b);
+        let pairs = record::fields(self.rows.values(a)).zip(record::fields(self.rows.values(b)));
+        pairs.enumerate().map(|(column, (a, b))| (Column(column), a, b)).filter(move |&(column, a, b)| {
+            a != b
+                && self.schema.tracked.binary_search(&column).is_ok()
+                && !(loosely && value::compare(a, b, self.convention.zone).is_eq())
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! Compares values that a warehouse may have respelled.
+
+use std::cmp::Ordering;
+
+use super::record::Field;
+use super::{Instant, Zone, stamp};
+
+/// A number as sign, significant digits and power of ten, so that no precision is lost.
+#[derive(PartialEq)]
+struct Decimal {
+    sign: i8,
+    exponent: i64,
+    digits: Vec<u8>,
+}
+
+impl Decimal {
+    /// Refuses leading zeros: `007` is a code, not seven.
+    fn parse(text: &[u8]) -> Option<Decimal> {
+        let text = str::from_utf8(text).ok()?;
+        let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+        let (mantissa, power) = match text.split_once(['e', 'E']) {
+            // `12E3` is as likely a code; engines write `1.2E4`, `0E-9` or `1e+20`.
+            Some((mantissa, power)) if mantissa.contains('.') || power.starts_with(['+', '-']) => {
+                (mantissa, power.parse::<i32>().ok()?)
+            }
+            _ => (text, 0),
+        };
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let all = [whole.as_bytes(), fraction.as_bytes()].concat();
+        if all.is_empty() || !all.iter().all(u8::is_ascii_digit) || (whole.len() > 1 && whole.starts_with('0')) {
+            return None;
+        }
+        let (Some(first), Some(last)) = (all.iter().position(|d| *d != b'0'), all.iter().rposition(|d| *d != b'0'))
+        else {
+            return Some(Decimal { sign: 0, exponent: 0, digits: Vec::new() });
+        };
+        let exponent = whole.len() as i64 - first as i64 + i64::from(power);
+        Some(Decimal { sign, exponent, digits: all[first..=last].to_vec() })
+    }
+
+    fn compare(&self, other: &Decimal) -> Ordering {
+        let size = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
+        self.sign.cmp(&other.sign).then(if self.sign < 0 { size.reverse() } else { size })
+    }
+}
+
+pub fn is_number(text: &[u8]) -> bool {
+    Decimal::parse(text).is_some()
+}
+
+fn instant(text: &[u8], zone: Zone) -> Option<Instant> {
+    stamp::evident(text).map(|stamp| stamp.in_zone(zone))
+}
+
+/// Orders numbers and instants by value and the rest as text, with NULL first.
+pub fn compare(a: Field, b: Field, zone: Zone) -> Ordering {
+    if a.is_null() || b.is_null() || a == b {
+        return b.is_null().cmp(&a.is_null());
+    }
+    let (a, b) = (a.bytes(), b.bytes());
+    if let (Some(a), Some(b)) = (Decimal::parse(&a), Decimal::parse(&b)) {
+        return a.compare(&b);
+    }
+    match (instant(&a, zone), instant(&b, zone)) {
+        (Some(a), Some(b)) => a.cmp(&b),
+        _ => a.cmp(&b),
+    }
+}
+
+/// Reads the spellings of a yes-or-no column.
+pub fn truth(text: &[u8]) -> Option<bool> {
+    let is = |word: &&str| text.eq_ignore_ascii_case(word.as_bytes());
+    TRUTHS.iter().find_map(|pair| pair.iter().position(is)).map(|index| index == 0)
+}
+
+/// Pairs of yes and no.
+pub const TRUTHS: [[&str; 2]; 8] = [
+    ["true", "false"],
+    ["1", "0"],
+    ["y", "n"],
+    ["t", "f"],
+    ["yes", "no"],
+    ["是", "否"],
+    ["active", "expired"],
+    ["有效", "失效"],
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn order(a: &str, b: &str) -> Ordering {
+        compare(Field(a.as_bytes()), Field(b.as_bytes()), Zone::UTC)
+    }
+
+    #[test]
+    fn respelled_values_are_equal() {
+        let pairs = [
+            ("1438.2", "1438.20"),
+            ("0.00", "0E-9"),
+            ("1.0E7", "10000000"),
+            ("2024-03-02 14:00:00.25", "2024-03-02T14:00:00.250Z"),
+        ];
+        for (a, b) in pairs {
+            assert!(order(a, b).is_eq(), "{a} {b}");
+        }
+    }
+
+    #[test]
+    fn different_values_keep_their_order() {
+        let pairs = [
+            ("001", "1"),
+            ("", "\"\""),
+            ("9", "10"),
+            ("-10", "-9"),
+            ("9007199254740992", "9007199254740993"),
+            ("12000", "12E3"),
+        ];
+        for (a, b) in pairs {
+            assert!(order(a, b).is_lt(), "{a} {b}");
+        }
+    }
+}

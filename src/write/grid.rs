@@ -1,0 +1,40 @@
+//! Lays rows out in aligned columns, for a person at a terminal.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::table::record::Field;
+use crate::words::visible;
+
+pub struct Grid {
+    widths: Vec<usize>,
+}
+
+fn shown(field: &Field) -> String {
+    visible::cell(field.value().as_deref(), "·")
+}
+
+impl Grid {
+    pub fn new(names: &[String]) -> Grid {
+        Grid { widths: names.iter().map(|name| visible::text(name).width()).collect() }
+    }
+
+    /// Widens the columns for a row, up to a point: one long value should not push all the rest away.
+    pub fn fit(&mut self, fields: &[Field]) {
+        self.widths.iter_mut().zip(fields).for_each(|(width, field)| *width = shown(field).width().min(60).max(*width));
+    }
+
+    pub fn header(&self, names: &[String], out: &mut Vec<u8>) {
+        self.line(names.iter().map(|name| visible::text(name).into_owned()), out);
+        self.line(self.widths.iter().map(|width| "-".repeat(*width)), out);
+    }
+
+    pub fn row(&self, fields: &[Field], out: &mut Vec<u8>) {
+        self.line(fields.iter().map(shown), out);
+    }
+
+    fn line(&self, cells: impl Iterator<Item = String>, out: &mut Vec<u8>) {
+        let cells: Vec<String> = cells.zip(&self.widths).map(|(cell, width)| visible::pad(&cell, *width)).collect();
+        out.extend_from_slice(cells.join("  ").trim_end().as_bytes());
+        out.push(b'\n');
+    }
+}
