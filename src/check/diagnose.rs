@@ -198,8 +198,8 @@ fn kind_of(zipper: &Zipper, mistake: Mistake) -> CauseKind {
     let table = &zipper.table;
     let is_of_day = |row: &crate::table::Row| row.start.day() == mistake.day;
     let chunks = table.rows.of(crate::table::Origin::Partition);
-    let keys =
-        chunks.flat_map(|chunk| (0..chunk.rows.len()).filter(|&at| is_of_day(&chunk.rows[at])).map(|at| chunk.key(at)));
+    let keys = chunks
+        .flat_map(|chunk| (0..chunk.rows.len()).filter(|&at| is_of_day(&chunk.rows[at])).map(|at| chunk.keys.get(at)));
     let mut rows = KeyRows::default();
     let is_doubled = |key| {
         zipper.gather(key, &mut rows);

@@ -9,10 +9,10 @@ use crate::table::{KeyId, Table};
 pub fn lookalikes(table: &Table) -> Vec<(KeyId, KeyId)> {
     // Keys of one length without spaces cannot differ by padding, and most tables have only those.
     let first_length =
-        table.rows.chunks.iter().find(|chunk| !chunk.rows.is_empty()).map_or(0, |chunk| chunk.key(0).0.len());
+        table.rows.chunks.iter().find(|chunk| !chunk.rows.is_empty()).map_or(0, |chunk| chunk.keys.get(0).0.len());
     let traits = table.rows.chunks.par_iter().map(|chunk| {
-        let keys = || (0..chunk.rows.len()).map(|position| chunk.key(position).0);
-        let spaces = memchr::memchr2(b' ', b'\t', &chunk.keys).is_some();
+        let keys = || chunk.keys.iter().map(|key| key.0);
+        let spaces = memchr::memchr2(b' ', b'\t', &chunk.keys.bytes).is_some();
         let composite = table.schema.key.len() > 1;
         let is_uneven = || composite || keys().any(|key| key.len() != first_length);
         [spaces, is_uneven(), composite || keys().any(|key| key.first() == Some(&b'0'))]
@@ -29,7 +29,8 @@ pub fn lookalikes(table: &Table) -> Vec<(KeyId, KeyId)> {
                 table.key(key).bare(&mut bare);
                 (xxh3_64(&bare), key)
             };
-            table.keys(batch).map(hash).collect::<Vec<_>>()
+            table.rows.warm_keys(batch.clone().map(|key| table.index.rows(KeyId(key))[0]));
+            batch.map(KeyId).map(hash).collect::<Vec<_>>()
         })
         .concat();
     hashes.par_sort_unstable();

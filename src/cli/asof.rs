@@ -57,9 +57,12 @@ pub fn read_at<const N: usize>(
             When::Current
         }
     };
-    let rough: Vec<When> = west?.into_iter().zip(east?).map(widest).collect();
-    let dataset =
-        context.read(table, Need::Stored(&|_, start, end| rough.iter().any(|when| when.may_select(start, end))))?;
+    let (west, east) = (west?, east?);
+    let rough: [When; N] = std::array::from_fn(|index| widest((west[index], east[index])));
+    let dataset = context.read(
+        table,
+        Need::Stored(&|_, start, end| rough.iter().fold(false, |any, when| any | when.may_select(start, end))),
+    )?;
     let times = parse_all(dataset.table().convention.zone)?;
     times.iter().try_for_each(|when| dataset.confirm_ends_for(*when))?;
     if let (Some(When::During(_, last)), true) =

@@ -71,7 +71,12 @@ impl<'a> Conversion<'a> {
             out.push(b'\n');
         };
         dataset
-            .keyed(table.schema.values.clone(), select, |version| [Some(*version), None], move || print)
+            .keyed(
+                table.schema.values.clone(),
+                select,
+                |table, version| table.rows.warm_text(version.row),
+                move || print,
+            )
             .select(self.columns.clone())
     }
 
@@ -114,7 +119,6 @@ impl<'a> Conversion<'a> {
             for same_time in changes.chunks(EVENTS_PER_PART).nth(part).unwrap_or_default().chunk_by(|a, b| a.at == b.at)
             {
                 let time = same_time[0].at.to_string();
-                table.rows.warm_text(same_time.iter().map(|event| event.row));
                 for event in same_time {
                     self.push_values(event.row, out);
                     [event.operation.name(), &time][..extra]

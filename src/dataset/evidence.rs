@@ -2,9 +2,20 @@
 //!
 //! A job that needs few rows loads those, and the whole chains of one key in thirty-two.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::table::{Key, KeyId, Origin, Rows, Table};
+
+/// Mixes a key's first and last bytes. Keys that share both only make a load less narrow.
+#[inline(always)]
+fn rough_hash(key: Key) -> u64 {
+    let ends = key
+        .0
+        .first_chunk()
+        .zip(key.0.last_chunk())
+        .map(|(first, last)| (u64::from_le_bytes(*first), u64::from_le_bytes(*last)));
+    let (first, last) = ends.unwrap_or_else(|| (0, key.0.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
+    let product = u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
+    ((product >> 64) as u64 ^ product as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence {
@@ -15,7 +26,7 @@ pub struct Evidence {
 impl Evidence {
     #[inline]
     pub fn is_sampled(key: Key) -> bool {
-        xxh3_64(key.0).is_multiple_of(32)
+        rough_hash(key) >> 59 == 0
     }
 
     /// Every key whose chain is whole, in an order of which any start is spread over the table.
@@ -42,7 +53,7 @@ pub struct KeyFilter(Vec<u64>);
 impl KeyFilter {
     pub fn of(rows: &Rows) -> KeyFilter {
         let mut filter = KeyFilter(vec![0; rows.count(Origin::Partition).next_power_of_two()]);
-        for key in rows.chunks.iter().flat_map(|chunk| (0..chunk.rows.len()).map(|position| chunk.key(position))) {
+        for key in rows.chunks.iter().flat_map(|chunk| chunk.keys.iter()) {
             let (word, bit) = filter.slot(key);
             filter.0[word] |= bit;
         }
@@ -51,8 +62,8 @@ impl KeyFilter {
 
     #[inline]
     fn slot(&self, key: Key) -> (usize, u64) {
-        let hash = xxh3_64(key.0);
-        ((hash >> 16) as usize & (self.0.len() - 1), 1 << (hash >> 8 & 63))
+        let hash = rough_hash(key);
+        ((hash >> 26) as usize & (self.0.len() - 1), 1 << (hash >> 53 & 63))
     }
 
     #[inline]

@@ -138,6 +138,10 @@ impl Dataset {
         self.confirm_dates()?;
         self.confirm_aligned()?;
         self.confirm_copied(|day| day <= through)?;
+        let has_counts = self.zipper.rules.feed == Feed::Snapshots || self.roles.created.is_some();
+        if !has_counts && self.roles.day_column.is_none() && !self.zipper.may_object() {
+            return Ok(Vec::new());
+        }
         let totals = self.zipper.totals(crate::merge::Lens::Replay(&self.zipper.sound), through);
         self.confirm_no_objection(&totals)?;
         let cut_short = self.cut_short(&totals, 0, |_, _| !allow.deletes && !self.home.has_history);

@@ -4,12 +4,12 @@ use super::{Dataset, typed};
 use crate::merge::{Cursor, Lens};
 use crate::query::{self, Condition, Difference, When};
 use crate::table::record::{self, Field};
-use crate::table::{Column, Day, Key, KeyId, Place, Version, key};
+use crate::table::{Column, Day, Key, KeyId, Place, Table, Version, key};
 use crate::words::{Result, dataset as say};
 use crate::write::{Printer, Sheet};
 
-/// Versions are printed this many at a time, each lot pulled into the cache first.
-const LOT: usize = 256;
+/// Printing stays this many rows behind selecting, which gives their text time to reach the cache.
+const LOT: usize = 24;
 
 /// A version, as the library hands it out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,12 +106,13 @@ impl Dataset {
         Ok(Condition { column, value: (!["NULL", "\\N"].contains(&value)).then(|| value.to_owned()) })
     }
 
-    /// A result with a part for each batch of keys. `select` adds a key's items, and `print` writes one.
+    /// A result with a part for each batch of keys. `select` adds a key's items, `warm` asks for
+    /// one's text, and the printer writes it.
     pub(crate) fn keyed<'a, T: 'a, P: FnMut(&T, &mut Vec<u8>) + 'a>(
         &'a self,
         names: Vec<String>,
         select: impl Fn(KeyId, &mut Cursor, &mut Vec<T>) + Send + Sync + 'a,
-        rows_of: fn(&T) -> [Option<Version>; 2],
+        warm: impl Fn(&Table, &T) + Copy + Sync + 'a,
         printer: impl Fn() -> P + Sync + 'a,
     ) -> Sheet<'a> {
         let table = self.table();
@@ -120,14 +121,15 @@ impl Dataset {
         Sheet::new(names, parts, move || {
             let (shared, mut print, mut cursor, mut lot) = (shared.clone(), printer(), Cursor::default(), Vec::new());
             move |part: usize, out: &mut Vec<u8>| {
-                let mut keys = table.keys(shared.0[part].clone()).peekable();
-                while let Some(key) = keys.next() {
+                for key in table.keys(shared.0[part].clone()) {
+                    let known = lot.len();
                     shared.1(key, &mut cursor, &mut lot);
-                    if lot.len() >= LOT || keys.peek().is_none() {
-                        table.rows.warm_text(lot.iter().flat_map(rows_of).flatten().map(|version| version.row));
-                        lot.drain(..).for_each(|item| print(&item, out));
+                    lot[known..].iter().for_each(|item| warm(table, item));
+                    if lot.len() >= 2 * LOT {
+                        lot.drain(..lot.len() - LOT).for_each(|item| print(&item, out));
                     }
                 }
+                lot.drain(..).for_each(|item| print(&item, out));
             }
         })
     }
@@ -141,7 +143,12 @@ impl Dataset {
             let mut printer = Printer::new(self.table());
             move |version: &Version, out: &mut Vec<u8>| printer.push(version, out)
         };
-        self.in_file_order(self.keyed(self.record_names(), select, |version| [Some(*version), None], printer))
+        self.in_file_order(self.keyed(
+            self.record_names(),
+            select,
+            |table, version| table.rows.warm_text(version.row),
+            printer,
+        ))
     }
 
     /// The names of a stored record's fields.
@@ -182,12 +189,9 @@ impl Dataset {
         let attribute_count = attributes.len();
         let print = move |found: &Difference, out: &mut Vec<u8>| {
             let Some(any) = found.after.or(found.before) else { return };
-            let mut key_len = 0;
-            for field in schema
-                .key
-                .iter()
-                .map(|column| record::fields(table.rows.values(any.row)).nth(column.0).unwrap_or_default())
-            {
+            let (mut key_len, values) = (0, table.rows.values(any.row));
+            for column in &schema.key {
+                let field = record::fields(values).nth(column.0).unwrap_or_default();
                 out.extend_from_slice(field.0);
                 out.push(b',');
                 key_len += field.0.len() + 1;
@@ -199,7 +203,7 @@ impl Dataset {
             }
             for side in [found.before, found.after].into_iter().filter(|_| !brief) {
                 match side.map(|version| table.rows.values(version.row)) {
-                    None => out.extend(std::iter::repeat_n(b',', attribute_count)),
+                    None => out.resize(out.len() + attribute_count, b','),
                     Some(values) if key_leads => out.extend_from_slice(values.get(key_len - 1..).unwrap_or_default()),
                     Some(values) => {
                         let others = record::fields(values)
@@ -211,7 +215,10 @@ impl Dataset {
             }
             out.push(b'\n');
         };
-        self.keyed(names, select, |found| [found.before, found.after], move || print)
+        let warm = |table: &Table, found: &Difference| {
+            found.before.iter().chain(&found.after).for_each(|version| table.rows.warm_text(version.row))
+        };
+        self.keyed(names, select, warm, move || print)
     }
 
     /// A difference in words: `mobile: 135 -> 136`, or the values of a row that came or went.

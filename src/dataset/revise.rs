@@ -193,7 +193,7 @@ impl Dataset {
         };
         let order = self.table().schema.file_order.iter().map(|column| Column(column.0 + 1));
         let names = [vec!["change".into()], self.record_names()].concat();
-        self.keyed(names, select, |(_, version)| [Some(*version), None], printer)
+        self.keyed(names, select, |table, (_, version)| table.rows.warm_text(version.row), printer)
             .select([Column(0)].into_iter().chain(order).collect())
     }
 }

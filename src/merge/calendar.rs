@@ -9,7 +9,7 @@ use crate::table::{ByDay, Day, Instant, Marks, Origin, Table};
 pub struct Census {
     pub opened: u32,
     pub closed: u32,
-    /// The earliest and the latest instant at which they did.
+    /// The earliest and the latest instant at which they did, in a table that has times of day.
     pub times: Option<(Instant, Instant)>,
 }
 
@@ -19,15 +19,19 @@ impl Census {
         let count = |mut days: ByDay<Census>, chunk: &crate::table::Chunk| {
             for row in chunk.rows.iter().filter(|row| !row.marks().contains(Marks::BAD_DATE)) {
                 let end = table.convention.half_open(row.end);
-                if !row.start.is_dawn() {
-                    days.entry(row.start.day()).add(&Census {
-                        opened: 1,
-                        closed: 0,
-                        times: Some((row.start, row.start)),
-                    });
+                let is_closed = (end != Instant::OPEN) & !end.is_dawn();
+                if row.start.is_dawn() && !is_closed {
+                    continue;
                 }
-                if end != Instant::OPEN && !end.is_dawn() {
-                    days.entry(end.day()).add(&Census { opened: 0, closed: 1, times: Some((end, end)) });
+                // An open row closes nothing on the day that it starts, which spares a branch.
+                let closed_at = std::hint::select_unpredictable(is_closed, end, row.start);
+                let opened_at = if row.start.is_dawn() { closed_at } else { row.start };
+                days.entry(opened_at.day()).opened += u32::from(!row.start.is_dawn());
+                days.entry(closed_at.day()).closed += u32::from(is_closed);
+                if table.convention.timed {
+                    for at in [opened_at, closed_at] {
+                        days.entry(at.day()).add(&Census { times: Some((at, at)), ..Census::default() });
+                    }
                 }
             }
             days
@@ -69,8 +73,10 @@ impl Calendar {
     /// `partitions` are in order. Those after `through` are pending.
     pub fn new(census: ByDay<Census>, partitions: &[Day], through: Option<Day>, timed: bool) -> Calendar {
         let is_merged = |day: Day| through.is_some_and(|through| day <= through);
-        let stored =
-            census.iter().filter(|(day, census)| census.times.is_some() && is_merged(*day)).map(|(day, _)| day);
+        let stored = census
+            .iter()
+            .filter(|(day, census)| census.opened + census.closed > 0 && is_merged(*day))
+            .map(|(day, _)| day);
         let mut days: Vec<Day> = stored.chain(partitions.iter().copied()).collect();
         days.sort_unstable();
         days.dedup();

@@ -37,7 +37,7 @@ impl Zipper {
                 .iter()
                 .flat_map(|&key| table.index.rows(key))
                 .filter(|&&row| table.rows.get(row).end == crate::table::Instant::OPEN);
-            table.rows.warm_text(compared.copied());
+            compared.for_each(|&row| table.rows.warm_text(row));
             for key in keys {
                 self.gather_stored(key, &mut rows);
                 let chain = self.trace(&rows, Lens::Stored, through, &mut work, |run, arrivals, outcome| {

@@ -1,7 +1,7 @@
 //! What each day's run does in all, and whether any of its rows would stop a write.
 
 use super::{Arrival, KeyRows, Lens, Outcome, Run, Verdict, Work, Zipper};
-use crate::table::{ByDay, Day, KeyId, RowId};
+use crate::table::{ByDay, Chunk, Day, KeyId, Origin, RowId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DayTotals {
@@ -103,6 +103,20 @@ impl Totals {
 }
 
 impl Zipper {
+    /// Whether any key is NULL or has two rows in a day, where each file is one day's.
+    /// The index alone says so, without a visit to the rows.
+    pub fn may_object(&self) -> bool {
+        let table = &self.table;
+        let day =
+            |chunk: &Chunk| chunk.rows.first().filter(|_| chunk.origin == Origin::Partition).map(|row| row.start.day());
+        let days: Vec<Option<Day>> = table.rows.chunks.iter().map(day).collect();
+        let is_repeat =
+            |pair: &[RowId]| days[pair[0].chunk()].is_some() && days[pair[0].chunk()] == days[pair[1].chunk()];
+        let repeats =
+            |mut batch: std::ops::Range<u32>| batch.any(|key| table.index.rows(KeyId(key)).windows(2).any(is_repeat));
+        self.null_key.is_some() || table.map_batches(repeats).contains(&true)
+    }
+
     pub fn totals(&self, lens: Lens, through: Day) -> Totals {
         let parts = self.table.map_batches(|batch| {
             let (mut totals, mut rows, mut work) = (Totals::default(), KeyRows::default(), Work::default());

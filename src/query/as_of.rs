@@ -30,7 +30,7 @@ impl When {
     #[inline]
     pub(crate) fn may_select(self, start: Instant, written_end: Instant) -> bool {
         match self {
-            When::During(first, last) => start <= last && first - Instant::DAY < written_end,
+            When::During(first, last) => (start <= last) & (first.0 - Instant::DAY < written_end.0),
             When::Current => written_end == Instant::OPEN,
         }
     }

@@ -1,7 +1,5 @@
 //! How a key differs between two times.
 
-use smallvec::SmallVec;
-
 use super::When;
 use crate::table::{Table, Version};
 
@@ -32,24 +30,30 @@ pub struct Difference {
 /// `None` if the key has the same values at both times, or is absent at both.
 #[inline]
 pub fn difference(table: &Table, chain: &[Version], from: When, to: When) -> Option<Difference> {
-    let valid = |when: When| {
-        chain.iter().copied().filter(|version| when.selects(table, version)).collect::<SmallVec<[Version; 2]>>()
-    };
-    let (before, after) = (valid(from), valid(to));
-    // A broken chain may have several rows at once; one that the other side lacks is the one to show.
-    let unmatched = |own: &[Version], other: &[Version]| {
-        own.iter()
-            .rev()
-            .take(64)
-            .copied()
-            .find(|version| !other.iter().any(|twin| table.same_values(version.row, twin.row)))
-    };
-    let (gone, come) = (unmatched(&before, &after), unmatched(&after, &before));
-    let change = match (before.is_empty(), after.is_empty()) {
-        _ if gone.is_none() && come.is_none() => return None,
+    let (mut before, mut after, mut is_broken) = (None, None, false);
+    for version in chain {
+        for (side, when) in [(&mut before, from), (&mut after, to)] {
+            if when.selects(table, version) {
+                is_broken |= side.replace(*version).is_some();
+            }
+        }
+    }
+    let mut differs =
+        before.zip(after).map_or(before != after, |(before, after)| !table.same_values(before.row, after.row));
+    if is_broken {
+        // A broken chain has several rows at once; one that the other side lacks is the one to show.
+        let valid = |when: When| chain.iter().filter(move |version| when.selects(table, version));
+        let only_at = |own, other| {
+            valid(own).take(64).find(|version| !valid(other).any(|twin| table.same_values(version.row, twin.row)))
+        };
+        let (gone, come) = (only_at(from, to).copied(), only_at(to, from).copied());
+        (before, after, differs) = (gone.or(before), come.or(after), gone.or(come).is_some());
+    }
+    let change = match (before.is_none(), after.is_none()) {
+        _ if !differs => return None,
         (true, _) => Change::Added,
         (_, true) => Change::Removed,
         _ => Change::Changed,
     };
-    Some(Difference { change, before: gone.or(before.last().copied()), after: come.or(after.last().copied()) })
+    Some(Difference { change, before, after })
 }

@@ -80,7 +80,7 @@ pub struct Size {
 
 impl Size {
     pub fn of_row(table: &Table, row: RowId) -> Size {
-        Size { rows: 1, bytes: u64::from(table.rows.get(row).len) + 1 }
+        Size { rows: 1, bytes: table.rows.get(row).value_bytes() as u64 + 1 }
     }
 
     pub fn add(&mut self, other: Size) {

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::clock::{Oddity, Tally};
 use super::content::{Content, Reader};
 use super::input::{Format, Input, Options};
-use super::scan::{Dating, Keep, Reading, Scanned};
+use super::scan::{Dating, Found, Keep, Reading, Scanned};
 use super::separators::Separators;
 use super::shape::Shape;
 use super::split::Syntax;
@@ -81,7 +81,7 @@ pub fn load(
         for Piece { block, scanned, lines } in pieces.map_err(located)? {
             tallies[job.origin as usize].add(scanned.tally, &file, lines_before);
             let block = Arc::new(block);
-            rows.chunks.extend(scanned.chunks.into_iter().map(|(rows, keys, span)| Chunk {
+            rows.chunks.extend(scanned.chunks.into_iter().map(|Found { rows, keys, lines, span }| Chunk {
                 origin: job.origin,
                 file: file.clone(),
                 lines_before,
@@ -89,6 +89,7 @@ pub fn load(
                 span,
                 keys,
                 rows,
+                lines,
             }));
             lines_before += lines;
         }

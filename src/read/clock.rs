@@ -2,7 +2,7 @@
 
 use crate::table::record::Field;
 use crate::table::stamp::{self, DateOrder, FAR_FUTURE, Form};
-use crate::table::{Instant, Place, Zone};
+use crate::table::{Day, Instant, Place, Zone};
 
 /// How dates are to be read.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Tally {
     pub last_start: Option<Instant>,
     /// Each spelling of the open end, as a field, and the rows that have it.
     pub open_ends: Vec<(Vec<u8>, u64)>,
+    /// The first of those as a day, if it is written as one.
+    pub usual_open: Option<Day>,
     /// Whether any start, or any end other than 23:59:59, falls within a day.
     pub timed: bool,
     /// How far before midnight an end such as 23:59:59 falls.
@@ -91,12 +93,34 @@ impl Tally {
             Some(index) => self.open_ends[index].1 += rows,
             None => self.open_ends.push((marker.to_vec(), rows)),
         }
+        self.usual_open = stamp::iso_day(&self.open_ends[0].0);
     }
 }
 
 impl Clock {
+    /// A stored row's start and end, or else which of the two cannot be read.
+    #[inline(always)]
+    pub(super) fn interval<'a>(
+        &self,
+        start: Field<'a>,
+        end: Field<'a>,
+        line: impl Fn() -> u32,
+        tally: &mut Tally,
+    ) -> Result<(Instant, Instant), Field<'a>> {
+        // Open and closed rows come in no order, so the usual case is kept free of a branch on which.
+        if let (Some(first), Some(last), Some(open)) =
+            (stamp::iso_day(start.0), stamp::iso_day(end.0), tally.usual_open)
+            && (first < FAR_FUTURE.day()) & ((last == open) | (last < FAR_FUTURE.day())) & self.open_end.is_none()
+        {
+            tally.last_start = tally.last_start.max(Some(first.start()));
+            tally.open_ends[0].1 += u64::from(last == open);
+            return Ok((first.start(), std::hint::select_unpredictable(last == open, Instant::OPEN, last.start())));
+        }
+        Ok((self.start(start, line(), tally).ok_or(start)?, self.end(end, line(), tally).ok_or(end)?))
+    }
+
     #[inline]
-    pub(super) fn instant(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
+    fn instant(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
         let text = if let [b'"', inner @ .., b'"'] = field.0 { inner } else { field.0 };
         let stamp = stamp::parse(text, self.order)?;
         match stamp.form {
@@ -115,7 +139,7 @@ impl Clock {
         Some(local)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn start(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
         let start = self.instant(field, line, tally).filter(|start| *start < FAR_FUTURE)?;
         tally.timed |= !start.is_midnight() && !start.is_dawn();
@@ -123,8 +147,8 @@ impl Clock {
         Some(start)
     }
 
-    #[inline]
-    pub(super) fn end(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
+    #[inline(never)]
+    fn end(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
         if let Some((_, rows)) = tally.open_ends.first_mut().filter(|(usual, _)| usual == field.0) {
             *rows += 1;
             return Some(Instant::OPEN);

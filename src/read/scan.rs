@@ -8,7 +8,7 @@ use super::clock::{Clock, Oddity, Tally};
 use super::separators::Separators;
 use super::shape::Shape;
 use crate::table::record::Field;
-use crate::table::{Chunk, Column, Instant, Key, Marks, Origin, Row, Schema, Zone, key, stamp, value};
+use crate::table::{Chunk, Column, Instant, Key, Keys, Marks, Origin, Row, Schema, Zone, key, stamp, value};
 use crate::words::{Result, read as say};
 
 /// Says from a stored row's key, start and written end whether the job needs it.
@@ -66,11 +66,18 @@ pub struct Reading<'a> {
     pub keep: Keep,
 }
 
+/// What a [`Chunk`] has of its own.
+pub struct Found {
+    pub rows: Vec<Row>,
+    pub keys: Keys,
+    pub lines: Vec<u32>,
+    pub span: Range<usize>,
+}
+
 /// The rows of one block.
 #[derive(Default)]
 pub struct Scanned {
-    /// The rows of each chunk, their keys, and the part of the block that they span.
-    pub chunks: Vec<(Vec<Row>, Vec<u8>, Range<usize>)>,
+    pub chunks: Vec<Found>,
     /// The rows in focus alone, where only they are kept.
     pub focused_text: Option<Vec<u8>>,
     pub tally: Tally,
@@ -81,14 +88,18 @@ struct Record<'a> {
     text: &'a [u8],
     start: usize,
     ends: &'a [u32],
-    line: u32,
 }
 
 impl<'a> Record<'a> {
-    #[inline]
-    fn fields(&self, columns: Range<usize>) -> &'a [u8] {
+    #[inline(always)]
+    fn span(&self, columns: Range<usize>) -> Range<usize> {
         let from = columns.start.checked_sub(1).map_or(self.start, |before| self.ends[before] as usize + 1);
-        &self.text[from..self.ends[columns.end - 1] as usize]
+        from..self.ends[columns.end - 1] as usize
+    }
+
+    #[inline(always)]
+    fn fields(&self, columns: Range<usize>) -> &'a [u8] {
+        &self.text[self.span(columns)]
     }
 
     #[inline]
@@ -97,6 +108,43 @@ impl<'a> Record<'a> {
     }
 }
 
+/// The records of one chunk.
+#[derive(Clone, Copy)]
+struct Records<'a> {
+    text: &'a [u8],
+    /// Where the first begins in the text.
+    start: usize,
+    separators: &'a [u32],
+    width: usize,
+}
+
+impl<'a> Records<'a> {
+    fn len(self) -> usize {
+        self.separators.len() / self.width
+    }
+
+    #[inline(always)]
+    fn iter(self) -> impl Iterator<Item = Record<'a>> {
+        let mut next = self.start;
+        self.separators.chunks_exact(self.width).map(move |ends| Record {
+            text: self.text,
+            start: std::mem::replace(&mut next, ends[ends.len() - 1] as usize + 1),
+            ends,
+        })
+    }
+
+    #[inline(always)]
+    fn get(self, index: usize) -> Record<'a> {
+        let first = index * self.width;
+        let start = first.checked_sub(1).map_or(self.start, |before| self.separators[before] as usize + 1);
+        Record { text: self.text, start, ends: &self.separators[first..first + self.width] }
+    }
+}
+
+type Facts = (Instant, Instant, Marks);
+
+// A chunk is gone over once for each thing taken from it. It is in the cache by then, and short
+// loops keep their variables in registers and their branches few.
 impl Reading<'_> {
     /// Scans records of `shape`. Without `lines` they are a file's own, one to a line, and `None`
     /// says that some are not rows at all.
@@ -107,80 +155,141 @@ impl Reading<'_> {
         lines: Option<&[u32]>,
         (origin, dating, shape): (Origin, Dating, &Shape),
     ) -> Result<Option<Scanned>> {
-        let (schema, width) = (self.schema, shape.take.len());
-        let tracked: Vec<Range<usize>> =
-            schema.tracked.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| run[0].0..run[0].0 + run.len()).collect();
-        let focus = self.focus.filter(|_| origin == Origin::History);
-        let mut scanned = Scanned {
-            focused_text: focus.filter(|_| self.keep == Keep::Focused).map(|_| Vec::new()),
-            ..Scanned::default()
-        };
-        let (mut start, mut number, mut joined) = (0, 0, Vec::new());
-        for chunk in separators.positions().chunks(width * Chunk::CAPACITY) {
-            let count = chunk.len() / width;
-            let (mut rows, mut keys, chunk_start) = (Vec::with_capacity(count), Vec::with_capacity(count * 16), start);
-            for ends in chunk.chunks_exact(width) {
-                let record =
-                    Record { text, start, ends, line: lines.map_or(number + 1, |lines| lines[number as usize]) };
-                let whole = record.fields(0..width);
-                (start, number) = (start + whole.len() + 1, number + 1);
-                if lines.is_none() && shape.is_filler(whole) {
-                    return Ok(None);
-                }
-                let (from, to, marks) = match origin {
-                    Origin::Partition => self.arrival(&record, dating, &mut scanned.tally)?,
-                    _ => self.stored(&record, &mut scanned.tally),
-                };
-                let key_start = keys.len();
-                key::encode(&mut keys, schema.key.iter().map(|&column| record.field(column)));
-                if focus.is_some_and(|focus| !focus(Key(&keys[key_start..]), from, to)) {
-                    keys.truncate(key_start);
-                    continue;
-                }
-                let digest = xxh3_64(match tracked.as_slice() {
-                    [run] => record.fields(run.clone()),
-                    runs => {
-                        joined.clear();
-                        for run in runs {
-                            joined.extend_from_slice(record.fields(run.clone()));
-                            joined.push(b',');
-                        }
-                        &joined
+        let (width, focus) = (shape.take.len(), self.focus.filter(|_| origin == Origin::History));
+        let focused_text = focus.filter(|_| self.keep == Keep::Focused).map(|_| Vec::with_capacity(text.len()));
+        let (mut scanned, mut start) = (Scanned { focused_text, ..Scanned::default() }, 0);
+        for separators in separators.positions().chunks(width * Chunk::CAPACITY) {
+            let (records, before) = (Records { text, start, separators, width }, scanned.tally.rows as usize);
+            let line = |index: usize| lines.map_or((before + index + 1) as u32, |lines| lines[before + index]);
+            let Some(facts) =
+                self.facts(records, line, (origin, dating), lines.is_none().then_some(shape), &mut scanned.tally)?
+            else {
+                return Ok(None);
+            };
+            let keys = self.keys(records, lines.is_none());
+            let span = start..separators[separators.len() - 1] as usize + 1;
+            (start, scanned.tally.rows) = (span.end, (before + facts.len()) as u64);
+            scanned.chunks.push(match focus {
+                None => {
+                    let lines =
+                        if lines.is_some() || before > 0 { (0..facts.len()).map(line).collect() } else { Vec::new() };
+                    Found {
+                        rows: self.rows(records.iter().zip(facts), records.len(), None),
+                        keys: keys.clone(),
+                        lines,
+                        span,
                     }
-                });
-                let offset = scanned.focused_text.as_mut().map_or(record.start, |kept| {
-                    kept.extend_from_slice(&text[record.start..start]);
-                    kept.len() - whole.len() - 1
-                });
-                rows.push(Row {
-                    start: from,
-                    end: to,
-                    digest,
-                    offset: offset as u32,
-                    len: record.fields(0..schema.values.len()).len() as u32,
-                    key_end: keys.len() as u32,
-                    line_and_marks: record.line << 8 | u32::from(marks.bits()),
-                });
-            }
-            // A copy frees the spare room for the next block, which shrinking in place may not.
-            scanned.chunks.push((
-                if rows.len() < count { rows.to_vec() } else { rows },
-                keys.to_vec(),
-                chunk_start..start,
-            ));
+                }
+                Some(focus) => {
+                    let (mut chosen, mut count) = (vec![0; facts.len() + 1], 0);
+                    for (index, (key, (start, end, _))) in keys.iter().zip(&facts).enumerate() {
+                        chosen[count] = index;
+                        count += usize::from(focus(key, *start, *end));
+                    }
+                    let chosen = chosen[..count].iter().copied();
+                    let mut kept = Keys::with_room(count, keys.bytes.len());
+                    chosen.clone().for_each(|index| {
+                        kept.push(&keys.bytes[keys.bounds[index] as usize..], keys.get(index).0.len())
+                    });
+                    let rows = self.rows(
+                        chosen.clone().map(|index| (records.get(index), facts[index])),
+                        count,
+                        scanned.focused_text.as_mut(),
+                    );
+                    Found { rows, keys: kept.clone(), lines: chosen.map(line).collect(), span }
+                }
+            });
         }
-        scanned.tally.rows = number.into();
         Ok(Some(scanned))
     }
 
-    #[inline]
-    fn stored(&self, record: &Record, tally: &mut Tally) -> (Instant, Instant, Marks) {
-        let fields = [self.schema.start_column(), self.schema.end_column()].map(|column| record.field(column));
-        let (start, end) =
-            (self.clock.start(fields[0], record.line, tally), self.clock.end(fields[1], record.line, tally));
-        let (Some(start), Some(end)) = (start, end) else {
-            Oddity::note(&mut tally.bad_date, record.line, &fields[usize::from(start.is_some())].bytes());
-            return (Instant::UNKNOWN, Instant::UNKNOWN, Marks::BAD_DATE);
+    /// Each record's dates and marks. `None` if one is a filler by `shape`.
+    #[inline(never)]
+    fn facts(
+        &self,
+        records: Records,
+        line: impl Fn(usize) -> u32,
+        (origin, dating): (Origin, Dating),
+        shape: Option<&Shape>,
+        tally: &mut Tally,
+    ) -> Result<Option<Vec<Facts>>> {
+        let is_filler = |record: &Record| shape.is_some_and(|shape| shape.is_filler(record.fields(0..records.width)));
+        let mut facts = Vec::with_capacity(records.len());
+        if origin == Origin::Partition {
+            for (index, record) in records.iter().enumerate() {
+                if is_filler(&record) {
+                    return Ok(None);
+                }
+                facts.push(self.arrival(&record, line(index), dating, tally)?);
+            }
+            return Ok(Some(facts));
+        }
+        facts.extend(records.iter().enumerate().map(|(index, record)| self.stored(&record, || line(index), tally)));
+        // A filler has no dates, so only a bad date is reason to look for one.
+        Ok((tally.bad_date.is_none() || !records.iter().any(|record| is_filler(&record))).then_some(facts))
+    }
+
+    #[inline(never)]
+    fn keys(&self, records: Records, has_no_nul: bool) -> Keys {
+        let (mut keys, columns) = (Keys::with_room(records.len(), records.text.len()), &self.schema.key[..]);
+        let single = columns.first().copied().filter(|_| columns.len() == 1 && has_no_nul);
+        for record in records.iter() {
+            match single.map(|column| record.span(column.0..column.0 + 1)) {
+                // An unquoted field without NUL is its own key.
+                Some(span) if !span.is_empty() && records.text[span.start] != b'"' => {
+                    keys.push(&records.text[span.start..], span.len())
+                }
+                _ => {
+                    key::encode(&mut keys.bytes, columns.iter().map(|&column| record.field(column)));
+                    keys.bounds.push(keys.bytes.len() as u32);
+                }
+            }
+        }
+        keys
+    }
+
+    /// With `kept`, the rows' text is copied there and they refer to the copy.
+    #[inline(never)]
+    fn rows<'r>(
+        &self,
+        records: impl Iterator<Item = (Record<'r>, Facts)>,
+        count: usize,
+        mut kept: Option<&mut Vec<u8>>,
+    ) -> Vec<Row> {
+        let runs = self.schema.tracked.chunk_by(|a, b| a.0 + 1 == b.0);
+        let tracked: Vec<Range<usize>> = runs.map(|run| run[0].0..run[0].0 + run.len()).collect();
+        let (mut rows, mut joined, values) = (Vec::with_capacity(count), Vec::new(), self.schema.values.len());
+        rows.extend(records.map(|(record, facts)| {
+            let digest = xxh3_64(match tracked.as_slice() {
+                [run] => record.fields(run.clone()),
+                runs => {
+                    joined.clear();
+                    for run in runs {
+                        joined.extend_from_slice(record.fields(run.clone()));
+                        joined.push(b',');
+                    }
+                    &joined
+                }
+            });
+            let offset = kept.as_mut().map_or(record.start, |kept| {
+                let offset = kept.len();
+                kept.extend_from_slice(&record.text[record.start..=record.ends[record.ends.len() - 1] as usize]);
+                offset
+            });
+            Row::new(facts, digest, offset, record.span(0..values).len())
+        }));
+        rows
+    }
+
+    #[inline(always)]
+    fn stored(&self, record: &Record, line: impl Fn() -> u32, tally: &mut Tally) -> Facts {
+        let (start, end) = (record.field(self.schema.start_column()), record.field(self.schema.end_column()));
+        let (start, end) = match self.clock.interval(start, end, &line, tally) {
+            Ok(interval) => interval,
+            Err(bad) => {
+                Oddity::note(&mut tally.bad_date, line(), &bad.bytes());
+                return (Instant::UNKNOWN, Instant::UNKNOWN, Marks::BAD_DATE);
+            }
         };
         let truth = |column| value::truth(&record.field(column).bytes());
         let mut marks = Marks::empty();
@@ -191,15 +300,12 @@ impl Reading<'_> {
         (start, end, marks)
     }
 
-    #[inline]
-    fn arrival(&self, record: &Record, dating: Dating, tally: &mut Tally) -> Result<(Instant, Instant, Marks)> {
+    #[inline(always)]
+    fn arrival(&self, record: &Record, line: u32, dating: Dating, tally: &mut Tally) -> Result<Facts> {
         let dated = match dating {
             Dating::Path(instant) => instant,
-            Dating::Column(column) => {
-                (self.clock.start(record.field(column), record.line, tally)).ok_or_else(|| {
-                    say::bad_date(record.field(column).value().unwrap_or("NULL".into())).on_line(record.line)
-                })?
-            }
+            Dating::Column(column) => (self.clock.start(record.field(column), line, tally))
+                .ok_or_else(|| say::bad_date(record.field(column).value().unwrap_or("NULL".into())).on_line(line))?,
         };
         let read = |column| {
             stamp::parse(&record.field(column).bytes(), self.clock.order)

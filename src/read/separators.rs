@@ -1,6 +1,7 @@
 //! Finds the separators of CSV 64 bytes at a time, and whether its lines are records as they stand.
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 /// The commas and newlines outside quotes.
 #[derive(Default)]
@@ -11,20 +12,6 @@ pub struct Separators {
     pub records: usize,
     /// Whether there is nothing but records, each on one line and quoted only where it must be.
     pub regular: bool,
-}
-
-struct Word([u8x16; 4]);
-
-impl Word {
-    #[inline]
-    fn mask(&self, test: impl Fn(u8x16) -> u8x16) -> u64 {
-        (0..4).fold(0, |mask, lane| mask | u64::from(test(self.0[lane]).to_bitmask() as u16) << (16 * lane))
-    }
-
-    #[inline]
-    fn equal(&self, byte: u8) -> u64 {
-        self.mask(|lane| lane.simd_eq(u8x16::splat(byte)))
-    }
 }
 
 /// Shifts a mask to the following byte, across words.
@@ -54,7 +41,7 @@ impl Quotes {
     }
 
     /// The bytes within quotes, and the places where quoting is wrong or needless.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, quotes: u64, separators: u64, field_starts: u64) -> (u64, u64) {
         let inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift) ^ self.inside;
         self.inside = ((inside as i64) >> 63) as u64;
@@ -80,31 +67,30 @@ impl Separators {
         if self.positions.len() < text.len() + 128 {
             self.positions = vec![0; text.len() + 128];
         }
+        dispatch!(Level::new(), simd => self.find_with(simd, text));
+    }
+
+    /// Inlined so that it is compiled for each processor's own instructions.
+    #[inline(always)]
+    fn find_with<S: Simd>(&mut self, simd: S, text: &[u8]) {
         let (words, tail) = text.as_chunks::<64>();
         let last: [u8; 64] = std::array::from_fn(|at| *tail.get(at).unwrap_or(&b' '));
         let mut state =
             Quotes { inside: 0, closed: After(0), opened: After(0), plain_run: false, closed_plain: After(0) };
         let (mut field_ended, mut irregular, mut count, mut records) = (After(1), 0, 0, 0);
-        for (base, word) in (0_u32..).step_by(64).zip(words.iter().chain([&last])) {
-            let lanes = word.as_chunks::<16>().0;
-            let word = Word(std::array::from_fn(|lane| u8x16::from_array(lanes[lane])));
-            let mut newlines = word.equal(b'\n');
-            let mut separators = word.equal(b',') | newlines;
+        for index in 0..=words.len() {
+            let (base, word) = (index as u32 * 64, u8x64::load_array_ref(simd, words.get(index).unwrap_or(&last)));
+            let mut newlines = word.simd_eq(b'\n').to_bitmask();
+            let mut separators = word.simd_eq(b',').to_bitmask() | newlines;
             let field_starts = field_ended.shift(separators);
-            let is_any = |lane: u8x16, bytes: [u8; 3]| {
-                bytes.iter().fold(u8x16::splat(0), |any, &byte| any | lane.simd_eq(u8x16::splat(byte)))
-            };
-            let unusual = word.0.iter().fold(u8x16::splat(0), |any, &lane| any | is_any(lane, *b"\"\r\\"));
-            if unusual.to_bitmask() != 0 || !state.is_idle() {
-                let quotes = word.equal(b'"');
+            let quotes = word.simd_eq(b'"').to_bitmask();
+            irregular |= (word.simd_eq(b'\r') | word.simd_eq(b'\\') | word.simd_eq(0)).to_bitmask();
+            if quotes != 0 || !state.is_idle() {
                 let (inside, miswritten) = state.read(quotes, separators, field_starts);
-                irregular |= miswritten | (newlines & inside) | (word.mask(|lane| is_any(lane, *b"\r\\\\")) & !quotes);
+                irregular |= miswritten | (newlines & inside);
                 (separators, newlines) = (separators & !inside, newlines & !inside);
             }
-            while newlines != 0 {
-                newlines &= newlines - 1;
-                records += 1;
-            }
+            records += newlines.count_ones() as usize;
             // Writing eight at a time, needed or not, spares a mispredicted branch per word.
             let found = separators.count_ones() as usize;
             for eight in self.positions[count..count + 64].as_chunks_mut::<8>().0 {

@@ -24,7 +24,7 @@ impl<T: Clone + Default> ByDay<T> {
         self.get(day).cloned().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn entry(&mut self, day: Day) -> &mut T {
         if self.get(day).is_none() {
             self.reach(day);
@@ -32,6 +32,7 @@ impl<T: Clone + Default> ByDay<T> {
         &mut self.values[(day - self.first) as usize]
     }
 
+    #[cold]
     fn reach(&mut self, day: Day) {
         if self.values.is_empty() {
             self.first = day;

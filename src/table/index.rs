@@ -41,8 +41,9 @@ impl Index {
         &self.order[self.starts[keys.start as usize] as usize..self.starts[keys.end as usize] as usize]
     }
 
-    /// Splits `keys` into ranges of about `rows` rows.
-    pub fn batches(&self, mut keys: Range<u32>, rows: usize) -> impl Iterator<Item = Range<u32>> + '_ {
+    /// Splits the keys into ranges of about `rows` rows.
+    pub fn batches(&self, rows: usize) -> impl Iterator<Item = Range<u32>> + '_ {
+        let mut keys = 0..self.key_count();
         std::iter::from_fn(move || {
             let starts = &self.starts.get(keys.start as usize..keys.end as usize)?;
             let limit = *starts.first()? as usize + rows;

@@ -22,7 +22,7 @@ pub use convention::{Convention, Ends, Tick};
 pub use dialect::{Codec, Dialect, Quoting};
 pub use index::{Index, KeyId};
 pub use key::Key;
-pub use rows::{Block, Chunk, Marks, Origin, Place, Row, RowId, Rows};
+pub use rows::{Block, Chunk, Keys, Marks, Origin, Place, Row, RowId, Rows};
 pub use schema::{Column, CurrentFlag, Schema};
 pub use spelling::Spelling;
 pub use store::Table;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use prefetch_index::prefetch_index;
 
 use super::record::{self, Field};
 use super::{Column, Instant, Key};
@@ -18,6 +19,10 @@ impl RowId {
 
     pub fn new(chunk: usize, position: usize) -> RowId {
         RowId((chunk << Self::BITS | position) as u32)
+    }
+
+    pub fn chunk(self) -> usize {
+        self.split().0
     }
 
     #[inline]
@@ -47,7 +52,9 @@ bitflags::bitflags! {
     }
 }
 
+/// Rows are met in key order, which is no order in memory, so each is kept within one cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct Row {
     /// A stored row's start; a partition row's day.
     pub start: Instant,
@@ -56,17 +63,62 @@ pub struct Row {
     /// A hash of the tracked values. It is only ever compared among the rows of one key.
     pub digest: u64,
     pub offset: u32,
-    /// The length of the value columns.
-    pub len: u32,
-    pub key_end: u32,
-    /// The line within the block, above the marks.
-    pub line_and_marks: u32,
+    /// The length of the value columns, above the marks.
+    len_and_marks: u32,
 }
 
 impl Row {
     #[inline]
+    pub fn new((start, end, marks): (Instant, Instant, Marks), digest: u64, offset: usize, len: usize) -> Row {
+        Row { start, end, digest, offset: offset as u32, len_and_marks: (len as u32) << 8 | u32::from(marks.bits()) }
+    }
+
+    #[inline]
     pub fn marks(&self) -> Marks {
-        Marks::from_bits_retain(self.line_and_marks as u8)
+        Marks::from_bits_retain(self.len_and_marks as u8)
+    }
+
+    /// The length of its value columns.
+    #[inline]
+    pub fn value_bytes(&self) -> usize {
+        (self.len_and_marks >> 8) as usize
+    }
+}
+
+/// The keys of a chunk's rows, end to end.
+#[derive(Clone, Debug, Default)]
+pub struct Keys {
+    pub bytes: Vec<u8>,
+    /// Where each begins, and last where they end.
+    pub bounds: Vec<u32>,
+}
+
+impl Keys {
+    pub fn with_room(count: usize, bytes: usize) -> Keys {
+        let mut bounds = Vec::with_capacity(count + 1);
+        bounds.push(0);
+        Keys { bytes: Vec::with_capacity(bytes + 16), bounds }
+    }
+
+    /// Adds the first `len` bytes of `from`. Copying a fixed 16 and cutting back needs no call.
+    #[inline(always)]
+    pub fn push(&mut self, from: &[u8], len: usize) {
+        let end = self.bytes.len() + len;
+        match from.first_chunk::<16>().filter(|_| len <= 16) {
+            Some(sixteen) => self.bytes.extend_from_slice(sixteen),
+            None => self.bytes.extend_from_slice(&from[..len]),
+        }
+        self.bytes.truncate(end);
+        self.bounds.push(end as u32);
+    }
+
+    #[inline]
+    pub fn get(&self, position: usize) -> Key<'_> {
+        Key(&self.bytes[self.bounds[position] as usize..self.bounds[position + 1] as usize])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Key<'_>> + Clone {
+        self.bounds.windows(2).map(|pair| Key(&self.bytes[pair[0] as usize..pair[1] as usize]))
     }
 }
 
@@ -106,25 +158,15 @@ pub struct Chunk {
     pub block: Arc<Block>,
     /// The part of the block that this chunk speaks for, rows that were passed over included.
     pub span: std::ops::Range<usize>,
-    pub keys: Vec<u8>,
+    pub keys: Keys,
     pub rows: Vec<Row>,
+    /// Each row's line in the block; none if they are the block's lines from the first on.
+    pub lines: Vec<u32>,
 }
 
 impl Chunk {
     pub const CAPACITY: usize = 1 << RowId::BITS;
     pub const MOST: usize = 1 << (32 - RowId::BITS);
-
-    /// Where a row's key lies in `keys`.
-    #[inline]
-    pub(super) fn key_range(&self, position: usize) -> std::ops::Range<usize> {
-        let start = position.checked_sub(1).map_or(0, |before| self.rows[before].key_end);
-        start as usize..self.rows[position].key_end as usize
-    }
-
-    #[inline]
-    pub fn key(&self, position: usize) -> Key<'_> {
-        Key(&self.keys[self.key_range(position)])
-    }
 }
 
 /// Where a row was read.
@@ -176,7 +218,7 @@ impl Rows {
     #[inline]
     pub fn key(&self, id: RowId) -> Key<'_> {
         let (chunk, position) = self.locate(id);
-        chunk.key(position)
+        chunk.keys.get(position)
     }
 
     /// The text from the row's start to its block's end, and the length of its value columns.
@@ -185,7 +227,7 @@ impl Rows {
         let (chunk, position) = self.locate(id);
         let row = &chunk.rows[position];
         let text = chunk.block.text().get(row.offset as usize..).unwrap_or_default();
-        (text, text.len().min(row.len as usize))
+        (text, text.len().min(row.value_bytes()))
     }
 
     /// The row's value columns.
@@ -210,7 +252,7 @@ impl Rows {
         let (chunk, position) = self.locate(id);
         Place {
             file: chunk.file.to_string(),
-            line: chunk.lines_before + u64::from(chunk.rows[position].line_and_marks >> 8),
+            line: chunk.lines_before + chunk.lines.get(position).map_or(position as u64 + 1, |line| u64::from(*line)),
         }
     }
 
@@ -219,18 +261,28 @@ impl Rows {
         self.chunks.iter().find(|chunk| chunk.block.lost.load(Relaxed)).map(|chunk| &*chunk.file)
     }
 
-    /// Pulls rows into the cache. In one tight loop their misses overlap; met one by one, each stalls.
+    /// Asks for rows ahead of their use. Asked for together, their cache misses overlap.
+    #[inline]
     pub fn warm(&self, ids: &[RowId]) {
-        let touch = |&id: &RowId| self.get(id).start.0 as u32 ^ self.get(id).line_and_marks;
-        std::hint::black_box(ids.iter().map(touch).fold(0, |a, b| a ^ b));
+        for &id in ids {
+            let (chunk, position) = self.locate(id);
+            prefetch_index(&chunk.rows, position);
+        }
     }
 
-    /// As [`Rows::warm`], for the rows' text.
-    pub fn warm_text(&self, ids: impl Iterator<Item = RowId>) {
-        let touch = |id| {
-            let (text, len) = self.text(id);
-            text.first().unwrap_or(&0) ^ text.get(len).unwrap_or(&0)
-        };
-        std::hint::black_box(ids.map(touch).fold(0, |a, b| a ^ b));
+    /// As [`Rows::warm`], for a row's text.
+    #[inline]
+    pub fn warm_text(&self, id: RowId) {
+        let (text, len) = self.text(id);
+        prefetch_index(text, 0);
+        prefetch_index(text, len + 20);
+    }
+
+    /// As [`Rows::warm`], for the rows' keys.
+    pub fn warm_keys(&self, ids: impl Iterator<Item = RowId> + Clone) {
+        let located = ids.map(|id| self.locate(id));
+        located.clone().for_each(|(chunk, position)| prefetch_index(&chunk.keys.bounds, position));
+        located
+            .for_each(|(chunk, position)| prefetch_index(&chunk.keys.bytes, chunk.keys.bounds[position + 1] as usize));
     }
 }

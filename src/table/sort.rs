@@ -12,7 +12,7 @@ use super::{Chunk, RowId, Rows};
 const WINDOW: usize = 16;
 const BUCKET_BITS: u32 = 11;
 /// Below this many rows, comparing whole keys is cheaper than another round.
-const FEW: usize = 24;
+const FEW: usize = 96;
 const MANY: usize = 1 << 16;
 
 /// A row's id in the low half. After sorting, the high half is 1 on each key's first row.
@@ -32,7 +32,7 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
     let scatter = |(task, chunks): (usize, &[Chunk])| {
         let mut entries = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
         for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
-            entries.extend((0..chunk.len()).map(|at| packing.entry(window(chunk, at, 0).0, RowId::new(number, at))));
+            entries.extend(chunk.keys.iter().enumerate().map(|(at, key)| packing.entry(key.0, RowId::new(number, at))));
         }
         Buckets::of(&entries, 1 << bucket_bits, bucket)
     };
@@ -75,16 +75,25 @@ impl Chunk {
 }
 
 /// The key's bytes from `depth` on, padded with zeros, and how many it has left.
-#[inline]
+#[inline(always)]
 fn window(chunk: &Chunk, position: usize, depth: usize) -> (u128, usize) {
-    let range = chunk.key_range(position);
+    let range = chunk.keys.bounds[position] as usize..chunk.keys.bounds[position + 1] as usize;
     let left = range.len().saturating_sub(depth);
-    let from = chunk.keys.get(range.start + depth..).unwrap_or_default();
-    let bytes =
-        from.first_chunk::<WINDOW>().copied().unwrap_or_else(|| std::array::from_fn(|at| *from.get(at).unwrap_or(&0)));
-    let beyond_key = u128::MAX.checked_shr(8 * left.min(WINDOW) as u32).unwrap_or(0);
-    (u128::from_be_bytes(bytes) & !beyond_key, left)
+    let from = chunk.keys.bytes.get(range.start + depth..).unwrap_or_default();
+    let padded = || std::array::from_fn(|at| *from.get(at).unwrap_or(&0));
+    let bytes = from.first_chunk::<WINDOW>().copied().unwrap_or_else(padded);
+    (u128::from_le_bytes(bytes) & WITHIN_KEY[left.min(WINDOW)], left)
 }
+
+/// For each length, the bits of a window that so many bytes fill.
+const WITHIN_KEY: [u128; WINDOW + 1] = {
+    let (mut masks, mut length) = ([u128::MAX; WINDOW + 1], 0);
+    while length < WINDOW {
+        masks[length] = (1 << (8 * length)) - 1;
+        length += 1;
+    }
+    masks
+};
 
 /// Which bits of a window are ever set and ever clear.
 #[derive(Clone, Copy, Default)]
@@ -105,14 +114,15 @@ impl Survey {
 
     fn packing(self) -> Packing {
         let mut packing = Packing { fields: Vec::new(), bits: 0, bytes: 0, longest: self.longest };
-        for varying in (self.set & self.clear).to_be_bytes() {
+        for varying in (self.set & self.clear).to_le_bytes() {
             let width = 8 - varying.leading_zeros();
             if packing.bits + width > 32 {
                 break;
             }
             if width > 0 {
                 packing.bits += width;
-                packing.fields.push((packing.bytes, (1 << width) - 1, 64 - packing.bits));
+                let place = |byte: usize| (byte as u32 % (1 << width)) << (32 - packing.bits);
+                packing.fields.push((packing.bytes, std::array::from_fn(place)));
             }
             packing.bytes += 1;
         }
@@ -122,20 +132,21 @@ impl Survey {
 
 /// How the varying bits of a window's first bytes fit in an entry.
 struct Packing {
-    /// A byte of the window, its varying low bits, and where they go.
-    fields: Vec<(usize, u64, u32)>,
+    /// A byte of the window, and for each of its values, its varying bits in their place.
+    fields: Vec<(usize, [u32; 256])>,
     bits: u32,
     bytes: usize,
     longest: usize,
 }
 
 impl Packing {
-    #[inline]
-    fn entry(&self, window: u128, row: RowId) -> Entry {
-        let bytes = window.to_be_bytes();
-        self.fields
+    #[inline(always)]
+    fn entry(&self, window: &[u8], row: RowId) -> Entry {
+        let packed = self
+            .fields
             .iter()
-            .fold(row.0.into(), |entry, &(byte, mask, shift)| entry | (u64::from(bytes[byte % WINDOW]) & mask) << shift)
+            .fold(0, |packed, (byte, placed)| packed | placed[usize::from(*window.get(*byte).unwrap_or(&0))]);
+        u64::from(packed) << 32 | u64::from(row.0)
     }
 
     /// The depth at which keys that tie on this packing may still differ.
@@ -204,9 +215,7 @@ fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
     if entries.len() >= MANY {
         return entries.par_chunk_by_mut(ties).for_each(|tie| refine(rows, tie, depth));
     }
-    let tied = || entries.chunk_by(ties).filter(|tie| tie.len() > 1).flatten().map(|&entry| id(entry));
-    rows.warm(&tied().collect::<Vec<_>>());
-    std::hint::black_box(tied().fold(0, |sum, row| sum ^ rows.key(row).0.last().unwrap_or(&0)));
+    rows.warm_keys(entries.iter().map(|&entry| id(entry)));
     entries.chunk_by_mut(ties).for_each(|tie| refine(rows, tie, depth));
 }
 
@@ -232,7 +241,9 @@ fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
             depth = next;
             continue;
         }
-        entries.iter_mut().for_each(|entry| *entry = packing.entry(window(entry).0, id(*entry)));
+        entries.iter_mut().for_each(|entry| {
+            *entry = packing.entry(rows.key(id(*entry)).0.get(depth..).unwrap_or_default(), id(*entry))
+        });
         if entries.len() >= MANY {
             entries.par_sort_unstable()
         } else {

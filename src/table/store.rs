@@ -35,14 +35,18 @@ impl Table {
     /// The keys in ranges that are each worth a task.
     pub fn batches(&self) -> Vec<Range<u32>> {
         let rows = (self.index.row_count() / 8).clamp(512, 16_384);
-        self.index.batches(0..self.key_count(), rows).collect()
+        self.index.batches(rows).collect()
     }
 
-    /// The keys of a batch, with their rows pulled into the cache just ahead of use.
+    /// The keys of a batch, with their rows asked for a little ahead of use.
+    #[inline]
     pub fn keys(&self, batch: Range<u32>) -> impl Iterator<Item = KeyId> + '_ {
-        self.index.batches(batch, 512).flat_map(|keys| {
-            self.rows.warm(self.index.rows_of(keys.clone()));
-            keys.map(KeyId)
+        const AHEAD: u32 = 12;
+        let (first, end) = (batch.start, batch.end);
+        self.rows.warm(self.index.rows_of(first..end.min(first + AHEAD)));
+        batch.map(move |key| {
+            self.rows.warm(self.index.rows_of(end.min(key + AHEAD)..end.min(key + AHEAD + 1)));
+            KeyId(key)
         })
     }
 

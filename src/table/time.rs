@@ -99,8 +99,7 @@ impl Instant {
 
     /// Whether it stands for "since always", as first loads in 1970 or 1900 do.
     pub(crate) fn is_dawn(self) -> bool {
-        let day = self.day().0;
-        (-1..=1).contains(&day) || day <= -25_202
+        self.0 < 2 * Self::DAY && !(-25_201 * Self::DAY..-Self::DAY).contains(&self.0)
     }
 
     pub(crate) fn date_time(self) -> NaiveDateTime {
