@@ -21,6 +21,7 @@ mod merge;
 mod query;
 mod read;
 mod table;
+mod tui;
 mod words;
 mod write;
 

@@ -1,5 +1,6 @@
 //! A cause: the mistake, its day, the keys that it broke and what that costs.
 
+use super::Cost;
 use crate::merge::{Flaws, Slip};
 use crate::table::{Column, Day, KeyId};
 
@@ -45,16 +46,6 @@ impl CauseKind {
             Slip::Flawed(_) => CauseKind::NeverClosed,
         }
     }
-}
-
-/// The keys that queries get wrong.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Cost {
-    pub wrong_today: usize,
-    /// Right today, and wrong for some past date.
-    pub wrong_in_the_past: usize,
-    /// Right for every date.
-    pub harmless: usize,
 }
 
 #[derive(Clone, Debug)]

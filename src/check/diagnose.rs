@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::compare::{agrees, first_difference};
+use super::compare::agrees;
+use super::cost::{Harm, harm};
 use super::search::{Scenario, Search};
-use super::structure::is_well_formed;
 use super::{Audit, Cause, CauseKind, Cost, Kind, propose, symptoms};
 use crate::merge::{Flaws, Job, KeyRows, Lens, Mistake, Plan, Slip, Work, Zipper};
-use crate::table::{Day, KeyId, Table, Version};
+use crate::table::{Day, KeyId, Table};
 
 /// Candidates are screened on this many broken keys; only the finished scenario meets them all.
 const SCREEN: usize = 100;
@@ -34,6 +34,25 @@ pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
         cause.cost = is_verified.then(|| cost(zipper, &cause.keys, through));
     }
     sorted(causes)
+}
+
+/// The causes of a what-if's errors, which are its own mistakes, each with the keys that it alters.
+pub fn attribute(zipper: &Zipper, audit: &Audit, job: Job, mistakes: &[Mistake]) -> Vec<Cause> {
+    let scenario = Scenario { job, mistakes: mistakes.to_vec() };
+    let with = scenario.plan(zipper);
+    let cause = |(index, mistake): (usize, &Mistake)| {
+        let without = scenario.without(index).plan(zipper);
+        let altered = map_keys(zipper, &audit.faulty, |rows, [ours, theirs]| {
+            let chain = |plan, work| zipper.chain(rows, Lens::Replay(plan), Day::LAST, work);
+            let damaged = chain(&with, ours);
+            (!agrees(&zipper.table, damaged, chain(&without, theirs)))
+                .then(|| (rows.key, harm(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&zipper.sound), Day::LAST, theirs), Day::LAST)))
+        });
+        let (keys, harms): (Vec<KeyId>, Vec<Harm>) = altered.into_iter().unzip();
+        let until = if let Slip::RerunAfter(later) | Slip::RanAfter(later) = mistake.slip { Some(later) } else { None };
+        Cause { confirmed: true, until, cost: Some(Cost::of(&harms)), ..Cause::unconfirmed(CauseKind::of(mistake.slip), Some(mistake.day), keys) }
+    };
+    sorted(mistakes.iter().enumerate().map(cause).collect())
 }
 
 fn sorted(mut causes: Vec<Cause>) -> Vec<Cause> {
@@ -215,23 +234,8 @@ fn kind_of(zipper: &Zipper, mistake: Mistake) -> CauseKind {
 }
 
 fn cost(zipper: &Zipper, keys: &[KeyId], through: Day) -> Cost {
-    let table = &zipper.table;
-    let harm = map_keys(zipper, keys, |rows, work| {
+    Cost::of(&map_keys(zipper, keys, |rows, work| {
         let right = zipper.chain(rows, Lens::Replay(&zipper.sound), through, &mut work[0]);
-        let select =
-            |chain: &[Version], keep: &dyn Fn(&Version) -> bool| chain.iter().copied().filter(keep).collect::<Vec<_>>();
-        let current = |chain| select(chain, &|version| version.is_open() || version.is_valid_at(through.end()));
-        let is_right_today = match (&current(&rows.stored)[..], &current(right)[..]) {
-            ([], []) => true,
-            ([stored], [right]) => stored.is_open() && table.same_values(stored.row, right.row),
-            _ => false,
-        };
-        let visible = select(&rows.stored, &|version| !version.is_empty());
-        Some((
-            is_right_today,
-            is_right_today && is_well_formed(&visible) && first_difference(table, &visible, right).is_none(),
-        ))
-    });
-    let count = |wanted| harm.iter().filter(|harm| **harm == wanted).count();
-    Cost { wrong_today: count((false, false)), wrong_in_the_past: count((true, false)), harmless: count((true, true)) }
+        Some(harm(&zipper.table, &rows.stored, right, through))
+    }))
 }

@@ -3,6 +3,7 @@
 mod audit;
 mod cause;
 mod compare;
+mod cost;
 mod diagnose;
 mod finding;
 mod propose;
@@ -12,10 +13,11 @@ mod spelling;
 mod structure;
 mod symptoms;
 
-pub use audit::{Audit, Inspector};
-pub use cause::{Cause, CauseKind, Cost};
-pub use compare::{agrees, first_difference};
-pub use diagnose::diagnose;
+pub use audit::Audit;
+pub use cause::{Cause, CauseKind};
+pub use cost::Cost;
+pub use compare::{agrees, differences};
+pub use diagnose::{attribute, diagnose};
 pub use finding::{Finding, Kind, Kinds};
 pub use repair::{Mend, Obstacle, mend};
 pub use structure::faults;

@@ -90,6 +90,15 @@ pub enum Command {
     ///
     /// 把拉链表转换成其他类型的表
     Convert(convert::Args),
+    /// Take the lessons
+    ///
+    /// 进入教程
+    Learn {
+        /// The lesson to start at
+        ///
+        /// 从第几课开始
+        lesson: Option<std::num::NonZeroUsize>,
+    },
     /// Write what was inferred to lalian.toml
     ///
     /// 把推断出的设置写入 lalian.toml

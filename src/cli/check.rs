@@ -128,10 +128,8 @@ fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context)
 /// The command that mends a cause, or what must be done first.
 fn cure(cause: &Cause, report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> Text {
     let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from);
-    let flags = context.flags.entries().into_iter().flat_map(|(name, value)| {
-        let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let values: Vec<String> =
-            value.as_array().map_or_else(|| vec![text(&value)], |items| items.iter().map(text).collect());
+    let flags = context.flags.entries().into_iter().flat_map(|(name, _)| {
+ let values = context.flags.typed(&name);
         let values = if name == "partitions" { values } else { vec![values.join(",")] };
         values.into_iter().map(move |value| format!("--{name} {}", quoted(&value)))
     });

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use super::args::{Cli, TablePath};
 use super::meter::Meter;
 use crate::dataset::{Dataset, InPlace, Location, Need, Settings};
+use crate::tui::{self, Start, Theme};
 use crate::words::{Error, Lang, Result, Text, cli as say, common, dataset, visible};
 use crate::write::atomic;
 
@@ -24,6 +25,14 @@ pub fn tell(line: &str) {
 impl<'a> Context<'a> {
     pub fn new(cli: &'a Cli, lang: Lang) -> Self {
         Context { flags: &cli.settings, lang, ascii: cli.ascii, meter: Meter::default() }
+    }
+
+    pub fn theme(&self) -> Theme {
+        Theme::new(self.lang, self.ascii, std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
+    }
+
+    pub fn explore(&self, start: Start) -> Result<()> {
+        tui::run(start, self.theme())
     }
 
     pub fn locate(&self, table: &TablePath) -> Result<Location> {

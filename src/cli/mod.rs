@@ -18,9 +18,12 @@ use std::process::ExitCode;
 
 pub use help::reference;
 
+pub use crate::tui::reference as key_reference;
+
 use self::args::{Cli, Command};
 use self::context::Context;
 use crate::dataset::{Goal, Need, typed};
+use crate::tui::Start;
 use crate::words::{Result, cli as say, dataset};
 
 /// How a command that ran came out.
@@ -37,6 +40,7 @@ pub fn main() -> ExitCode {
     let (cli, lang) = help::parse();
     std::panic::set_hook(Box::new(move |panic| {
         if !crate::read::is_guarding() {
+            crate::tui::restore();
             context::tell(say::crashed(panic).get(lang));
             std::process::exit(COULD_NOT_RUN.into());
         }
@@ -57,7 +61,8 @@ pub fn main() -> ExitCode {
 
 fn run(cli: &Cli, context: &Context) -> Result<Status> {
     let done = match &cli.command {
-        None => Ok(()),
+        None => context.explore(Start::Table(cli.table.path.clone(), cli.settings.clone().into())),
+        Some(Command::Learn { lesson }) => context.explore(Start::Learn(lesson.map(|number| number.get() - 1))),
         Some(Command::Replay(args)) => replay::run(args, context),
         Some(Command::Merge(args)) => merge::run(args, context),
         Some(Command::Asof(args)) => asof::run(args, context),

@@ -1,11 +1,14 @@
 //! `lalian show`.
 
+use std::io::IsTerminal;
+
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
 use crate::dataset::{Dataset, Need};
 use crate::merge::Cursor;
 use crate::table::{Key, record};
+use crate::tui;
 use crate::words::{Result, cli as say, common, visible};
 use crate::write::{Form, Sheet};
 
@@ -39,7 +42,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         return args.output.write(&sheet, &dataset, context);
     }
     let heading = say::key_heading(visible::text(&dataset.table().key(key).label()), common::versions(chain.len()));
-    let mut text = format!("{}\n\n{}\n", heading.get(context.lang), "").into_bytes();
+    let width = crossterm::terminal::size().ok().filter(|_| std::io::stdout().is_terminal()).map_or(78, |(columns, _)| columns.clamp(22, 122) - 2);
+    let timeline = tui::timeline_text(dataset.table(), &chain, context.theme(), width);
+    let mut text = format!("{}\n\n{}\n", heading.get(context.lang), timeline).into_bytes();
     sheet.write(&Form::Table, &mut text)?;
     args.output.write_text(&String::from_utf8_lossy(&text), &dataset, context)
 }

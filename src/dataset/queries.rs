@@ -164,7 +164,7 @@ impl Dataset {
     pub(crate) fn as_of_sheet<'a>(&'a self, when: When, conditions: &'a [Condition]) -> Sheet<'a> {
         let table = self.table();
         let is_wanted = move |version: &&Version| {
-            when.selects(table, version) && conditions.iter().all(|condition| condition.holds(table, version))
+            when.selects(table, version) && conditions.iter().all(|condition| condition.holds(table, version.row))
         };
         self.sheet(move |key, cursor, out| out.extend(self.standing(key, cursor).iter().filter(is_wanted)))
     }

@@ -221,6 +221,27 @@ pub fn headline(kind: CauseKind, date: Option<Day>, until: Option<Day>, guard: O
     }
 }
 
+pub fn short_name(kind: CauseKind) -> Text {
+ match kind {
+CauseKind::RunTwice => say::short_run_twice(),
+CauseKind::RerunOldDay => say::short_rerun_old_day(),
+CauseKind::OutOfOrder => say::short_out_of_order(),
+CauseKind::SkippedDay => say::short_skipped_day(),
+CauseKind::DuplicateKey => say::short_duplicate_key(),
+CauseKind::LoadedTwice => say::short_loaded_twice(),
+CauseKind::NullKey => say::short_null_key(),
+CauseKind::NullBlindCompare => say::short_null_blind(),
+CauseKind::ClosedAllRows => say::short_closed_all(),
+CauseKind::NeverClosed => say::short_never_closed(),
+CauseKind::EndOffByOne => say::short_off_by_one(),
+CauseKind::DiedMidway => say::short_died_midway(),
+CauseKind::HistoryLost => say::short_history_lost(),
+CauseKind::MissedDelete => say::short_missed_delete(),
+CauseKind::RowsDropped => say::short_rows_dropped(),
+CauseKind::Unexplained => say::short_unexplained(),
+}
+}
+
 pub fn cost(cost: Cost) -> Text {
     let parts: [(usize, fn(Text) -> Text); 3] = [
         (cost.wrong_today, say::wrong_today),

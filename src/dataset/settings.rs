@@ -201,6 +201,12 @@ impl Settings {
         entries.try_into().map_err(|error: toml::de::Error| say::bad_settings(error.message()))
     }
 
+    /// A setting's values as they would be typed; none if it is not set.
+    pub(crate) fn typed(&self, name: &str) -> Vec<String> {
+        let text = |value: &toml::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        self.entries().get(name).map_or(Vec::new(), |value| value.as_array().map_or_else(|| vec![text(value)], |items| items.iter().map(text).collect()))
+    }
+
     pub(crate) fn to_toml(&self) -> Result<String> {
         toml::to_string(self).map_err(say::bad_settings)
     }

@@ -18,4 +18,4 @@ pub use replay::{Cursor, Lens, Work, Zipper};
 pub use rules::{Feed, Rules, Unchanged};
 pub use scenario::{Flaws, Job, Mistake, Plan, Run, Slip};
 pub use step::{Outcome, Verdict};
-pub use totals::{DayTotals, Objection, Totals};
+pub use totals::{Objection, Totals};

@@ -1,6 +1,6 @@
 //! Which versions are valid when.
 
-use crate::table::{Column, Instant, Table, Version};
+use crate::table::{Column, Instant, RowId, Table, Version};
 
 /// The time that a question is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,14 +37,14 @@ impl When {
 }
 
 /// A column and the value that it must have; `None` is NULL.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Condition {
     pub column: Column,
     pub value: Option<String>,
 }
 
 impl Condition {
-    pub fn holds(&self, table: &Table, version: &Version) -> bool {
-        table.rows.field(version.row, self.column).value().as_deref() == self.value.as_deref()
+    pub fn holds(&self, table: &Table, row: RowId) -> bool {
+        table.rows.field(row, self.column).value().as_deref() == self.value.as_deref()
     }
 }

@@ -99,6 +99,9 @@ struct Flow {
     closed: Size,
     deleted: Size,
     updates: u64,
+    /// Rows that start and end on the day as the history has them, sound or not.
+    starts: u64,
+    ends: u64,
 }
 
 /// What opens and closes on each day, from which any kind's size on any date is a short sum.
@@ -124,6 +127,12 @@ impl Storage {
                     // A version is gone from the first day's end that it does not see.
                     days.entry(version.end.day().max(first)).closed.add(Size::of_row(table, version.row));
                 }
+                for version in chain {
+                    days.entry(version.start.day().max(first)).starts += 1;
+                    if !version.is_open() {
+                        days.entry(version.end.day().max(first)).ends += 1;
+                    }
+                }
                 for event in events(table, chain) {
                     let flow = days.entry(event.at.day().max(first));
                     flow.updates += u64::from(event.operation == Operation::Update);
@@ -138,6 +147,8 @@ impl Storage {
             all.closed.add(part.closed);
             all.deleted.add(part.deleted);
             all.updates += part.updates;
+ all.starts += part.starts;
+ all.ends += part.ends;
         };
         Storage {
             days: parts.iter().fold(ByDay::default(), |all, part| all.absorb(part, add)),
@@ -167,6 +178,16 @@ impl Storage {
             TableKind::Journal => Some(changes.widened(operation_bytes + self.date_bytes + 1)),
             TableKind::Slice => None,
         }
+    }
+
+    /// How many of the history's rows open and close on a day.
+    pub fn activity(&self, day: Day) -> (u64, u64) {
+        self.days.get(day).map_or((0, 0), |flow| (flow.starts, flow.ends))
+    }
+
+    /// How many of the history's rows have started by the end of a day.
+    pub fn rows_through(&self, last: Day) -> u64 {
+        self.days.iter().take_while(|(day, _)| *day <= last).map(|(_, flow)| flow.starts).sum()
     }
 
     /// Whether rows only ever arrive, as in a log table.

@@ -20,6 +20,23 @@ messages! {
     guard_dropped(days, column) => "{days} lost rows to a guard on {column}", "{days} 有些行被 {column} 的过滤条件丢弃";
     unexplained() => "Unexplained by any known mistake", "已知的错误都解释不了";
 
+    short_run_twice() => "ran twice", "跑了两次";
+    short_rerun_old_day() => "rerun later", "事后重跑";
+    short_out_of_order() => "out of order", "乱序";
+    short_skipped_day() => "never ran", "漏跑";
+    short_duplicate_key() => "duplicate key", "主键重复";
+    short_loaded_twice() => "loaded twice", "重复加载";
+    short_null_key() => "NULL key", "NULL 主键";
+    short_null_blind() => "blind to NULL", "漏比 NULL";
+    short_closed_all() => "closed all rows", "全部闭链";
+    short_never_closed() => "never closed", "没有闭链";
+    short_off_by_one() => "end a day off", "闭链差一天";
+    short_died_midway() => "died midway", "中途失败";
+    short_history_lost() => "history lost", "历史丢失";
+    short_missed_delete() => "missed deletes", "漏删";
+    short_rows_dropped() => "rows dropped", "丢行";
+    short_unexplained() => "unexplained", "原因不明";
+
     confirmed(headline, keys) => "{headline}: {keys}, confirmed by replay", "{headline}：{keys}，已通过回放证实";
     unconfirmed(headline, keys) => "{headline}: {keys}, likely but not confirmed", "{headline}：{keys}，疑似，未经证实";
     plain_cause(headline, keys) => "{headline}: {keys}", "{headline}：{keys}";

@@ -9,7 +9,10 @@ pub mod cli;
 pub mod common;
 pub mod dataset;
 mod error;
+pub mod keys;
+pub mod kinds;
 pub mod read;
+pub mod tui;
 pub mod visible;
 pub mod write;
 

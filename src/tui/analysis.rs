@@ -1,0 +1,76 @@
+//! What is worked out about a whole scene in the background, a stage at a time.
+
+use std::sync::Arc;
+
+use super::jobs::{Job, Worker};
+use super::scene::{Account, Scene};
+use crate::check::{self, Audit, Cause};
+use crate::merge::{Lens, Totals};
+use crate::query::Storage;
+use crate::table::Day;
+
+enum Stage {
+    Storage(Storage),
+    Totals([Totals; 2]),
+    Audit(Arc<Audit>),
+    Causes(Vec<Cause>),
+}
+
+pub struct Analysis {
+    job: Job<Stage>,
+    pub storage: Option<Storage>,
+    /// What the scene's runs do.
+    pub totals: Option<Totals>,
+    /// What the sound runs do.
+    pub expected: Option<Totals>,
+    pub audit: Option<Arc<Audit>>,
+    pub causes: Option<Vec<Cause>>,
+}
+
+impl Analysis {
+    pub fn start(scene: Arc<Scene>, worker: &Worker) -> Analysis {
+        let job = worker.start(move |progress, deliver| {
+            let (zipper, lens) = (scene.zipper(), scene.lens());
+            let totals = || {
+                let expected = zipper.totals(Lens::Replay(&zipper.sound), Day::LAST);
+                Stage::Totals([if scene.mistakes().is_empty() { expected.clone() } else { zipper.totals(lens, Day::LAST) }, expected])
+            };
+            let stages: [&dyn Fn() -> Stage; 2] = [&|| Stage::Storage(Storage::of(zipper, lens)), &totals];
+            stages.iter().take_while(|_| !progress.is_cancelled()).for_each(|stage| deliver(stage()));
+            if progress.is_cancelled() {
+                return;
+            }
+            let audit = Arc::new(Audit::of(zipper, lens));
+            deliver(Stage::Audit(audit.clone()));
+            deliver(Stage::Causes(match &scene.account {
+                _ if progress.is_cancelled() => return,
+                Account::WhatIf(mistakes, plan) => check::attribute(zipper, &audit, plan.job, mistakes),
+                Account::Stored => check::diagnose(zipper, &audit),
+                _ => Vec::new(),
+            }));
+        });
+        Analysis { job, storage: None, totals: None, expected: None, audit: None, causes: None }
+    }
+
+    /// Takes the stages that are done; with `counts_only`, not those that name faults.
+ pub fn collect(&mut self, counts_only: bool) {
+        while let Some(stage) = (!counts_only || self.totals.is_none()).then(|| self.job.take()).flatten() {
+            match stage {
+                Stage::Storage(storage) => self.storage = Some(storage),
+                Stage::Totals([totals, expected]) => (self.totals, self.expected) = (Some(totals), Some(expected)),
+                Stage::Audit(audit) => self.audit = Some(audit),
+                Stage::Causes(causes) => self.causes = Some(causes),
+            }
+        }
+    }
+
+    pub fn causes(&self) -> &[Cause] {
+        self.causes.as_deref().unwrap_or_default()
+    }
+
+    /// Whether a mistake is dated on `day`, or with none known yet, whether keys go wrong on it.
+    pub fn is_faulty(&self, day: Day) -> bool {
+        let is_undated = self.causes().is_empty() || self.causes().iter().any(|cause| cause.date.is_none());
+        self.causes().iter().any(|cause| cause.date == Some(day)) || (is_undated && self.audit.as_ref().is_some_and(|audit| audit.by_day.cloned(day) > 0))
+    }
+}

@@ -1,0 +1,181 @@
+//! The whole program's state, and how input and finished work change it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+use super::draw::Layout;
+use super::explorer::Explorer;
+use super::jobs::{Job, Wake, Worker};
+use super::keys::{self, Action};
+use super::learn::Course;
+use super::overlay::{Overlay, Reply};
+use super::scene::Account;
+use super::theme::Theme;
+use crate::dataset::{Dataset, Location, Need, Settings, sample};
+use crate::words::{Error, Result, Text, dataset, tui as say};
+
+/// What to open first.
+pub enum Start {
+    /// A path, if one was given, and the flags.
+    Table(Option<PathBuf>, Box<Settings>),
+    /// A lesson, or the list of them.
+    Learn(Option<usize>),
+}
+
+/// What only the terminal can do.
+#[derive(Debug)]
+pub enum Request {
+    Copy(String),
+    Suspend,
+    Quit(Option<Error>),
+}
+
+/// What a job that the user asked for comes back with.
+pub enum Done {
+    Loaded(Box<Dataset>, Box<Settings>),
+    Repair(Account),
+    Saved(Text),
+}
+
+pub struct App {
+    pub theme: Theme,
+    pub explorer: Option<Explorer>,
+    pub course: Option<Course>,
+    pub overlay: Option<Overlay>,
+    /// A line for the footer, until the next key.
+    pub notice: Option<Text>,
+    pub task: Option<(Text, Job<Result<Done>>)>,
+    pub requests: Vec<Request>,
+    /// Where things were last drawn.
+    pub layout: Layout,
+    pub worker: Worker,
+    path: Option<PathBuf>,
+    pub flags: Settings,
+}
+
+impl App {
+    /// Without `wake`, all work is done at once.
+    pub fn new(start: Start, theme: Theme, wake: Option<Wake>) -> App {
+        let (path, flags) = if let Start::Table(path, flags) = &start { (path.clone(), *flags.clone()) } else { Default::default() };
+        let mut app = App {
+            theme,
+            explorer: None,
+            course: None,
+            overlay: None,
+            notice: None,
+            task: None,
+            requests: Vec::new(),
+            layout: Layout::default(),
+            worker: Worker::new(wake),
+            path,
+            flags: flags.clone(),
+        };
+        match start {
+            Start::Table(..) => app.load(flags),
+            Start::Learn(lesson) => {
+                app.begin_lesson(lesson.unwrap_or(0));
+                if lesson.is_none() {
+                    app.act(Action::Lessons);
+                }
+            }
+        }
+        app.catch_up();
+        app
+    }
+
+    pub fn start_task(&mut self, label: Text, work: impl FnOnce(&crate::read::Progress) -> Result<Done> + Send + 'static) {
+        self.task = Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
+    }
+
+    /// Loads the table with these flags, which become the current ones if it opens.
+    pub fn load(&mut self, flags: Settings) {
+        let path = self.path.clone();
+        self.start_task(say::loading(), move |progress| {
+            let built_in = || {
+                let sample = sample::userhis();
+                Location { settings: flags.or(&sample.settings), ..sample }
+            };
+            let location = Location::find(path.as_deref(), &flags)?.unwrap_or_else(built_in);
+            Ok(Done::Loaded(Dataset::load(location, Need::Everything, progress)?.into(), flags.into()))
+        });
+    }
+
+    fn finish(&mut self, done: Result<Done>) {
+        match (done, &mut self.explorer) {
+            (Ok(Done::Loaded(dataset, flags)), old) => {
+                let is_sample = !dataset.home.location.held.is_empty();
+                let note = dataset.notes.first().cloned().filter(|_| !is_sample);
+                let mut explorer = Explorer::new(Arc::from(dataset), is_sample, &self.worker);
+                let old = old.take().filter(|_| self.course.take().is_none());
+                old.iter().for_each(|old| explorer.take_gaze_of(old));
+                self.notice = if old.is_some() { Some(say::reloaded()) } else { note.or(is_sample.then(say::sample_welcome)) };
+                (self.explorer, self.flags) = (Some(explorer), *flags);
+                // Freeing millions of rows would hold up the next frame.
+                self.worker.another(false).start::<()>(move |_, _| drop(old));
+            }
+            (Ok(Done::Repair(account)), Some(explorer)) => self.notice = Some(explorer.preview(account)),
+            (Ok(Done::Saved(notice)), _) => self.notice = Some(notice),
+            (Err(error), Some(_)) => self.overlay = Some(Overlay::Error(error)),
+            (done, None) => self.requests.push(Request::Quit(Some(done.err().unwrap_or_else(dataset::nothing_here)))),
+        }
+    }
+
+    /// Takes whatever background work has finished.
+    pub fn catch_up(&mut self) {
+        if let Some(done) = self.task.as_ref().and_then(|(_, job)| job.take()) {
+            self.task = None;
+            self.finish(done);
+        }
+        if let Some(explorer) = &mut self.explorer {
+            self.notice = explorer.collect_search().or(self.notice.take());
+            explorer.catch_up();
+        }
+    }
+
+    pub fn handle(&mut self, event: Event) {
+        match event {
+            // Windows also reports releases.
+            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
+            Event::Mouse(mouse) => self.point(mouse),
+            // Pasted text is for the line being typed, and never a run of commands.
+            Event::Paste(text) if matches!(self.overlay, Some(Overlay::Prompt { .. })) => {
+                text.chars().filter(|c| !c.is_control()).take(500).for_each(|c| self.press(KeyCode::Char(c).into()));
+            }
+            _ => {}
+        }
+        self.catch_up();
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        self.notice = None;
+        // Over a slow link, Esc and the next key arrive together and read as Alt.
+        if key.modifiers.contains(KeyModifiers::ALT) && !key.modifiers.contains(KeyModifiers::CONTROL) {
+            self.press(KeyCode::Esc.into());
+            return self.press(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
+        }
+        let action = keys::action(key);
+        let is_urgent = key.modifiers.contains(KeyModifiers::CONTROL) && matches!(action, Some(Action::Quit | Action::Suspend));
+        match self.overlay.as_mut().filter(|_| !is_urgent).map(|overlay| overlay.press(key)) {
+            None => action.into_iter().for_each(|action| self.act(action)),
+            Some(Reply::Stays) => {}
+            Some(reply) => {
+                self.overlay = None;
+                self.answer(reply);
+            }
+        }
+    }
+
+    /// How long until the screen must be drawn again though nothing has happened.
+    pub fn next_tick(&self) -> Option<Duration> {
+        let is_waiting = self.task.is_some() || self.explorer.as_ref().is_some_and(|explorer| explorer.search.as_ref().is_some_and(|search| search.job.is_some()));
+        self.explorer.as_ref().and_then(Explorer::next_tick).or(is_waiting.then_some(Duration::from_millis(100)))
+    }
+
+    pub fn tick(&mut self) {
+        self.explorer.iter_mut().for_each(Explorer::tick);
+        self.catch_up();
+    }
+}

@@ -1,0 +1,187 @@
+//! The state of an open table: the view, the two clocks, the selection and the filters.
+
+use std::sync::Arc;
+
+use super::analysis::Analysis;
+use super::jobs::{Job, Worker};
+use super::keys::Way;
+use super::listing::{Filter, Found, Listing, Query, Scope};
+use super::scene::{Account, Scene};
+use crate::dataset::Dataset;
+use crate::merge::Cursor;
+use crate::query::{Condition, TableKind, When};
+use crate::sql::Phase;
+use crate::table::{Column, Day, Instant, KeyId, Table};
+use crate::words::{Text, tui as say};
+
+/// Up to this many rows, work is done at once, so that no frame is ever half ready.
+const SMALL: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum View {
+    #[default]
+    Timeline,
+    Merge,
+    Snapshot,
+    Check,
+    Tables,
+}
+
+impl View {
+    pub const ALL: [View; 5] = [View::Timeline, View::Merge, View::Snapshot, View::Check, View::Tables];
+
+    pub fn name(self) -> Text {
+        match self {
+            View::Timeline => say::timeline(),
+            View::Merge => say::merge(),
+            View::Snapshot => say::snapshot(),
+            View::Check => say::check(),
+            View::Tables => say::tables(),
+        }
+    }
+}
+
+/// How far the slow merge has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Walk {
+    /// None before the first.
+    pub phase: Option<Phase>,
+    /// Frames until the rows come to rest.
+    pub moving: u8,
+}
+
+/// Where the user is looking. It carries across views, accounts and reloads.
+#[derive(Clone, Debug, Default)]
+pub struct Gaze {
+    pub view: View,
+    /// The last merged day's place in the calendar.
+    pub step: usize,
+    /// None while the slider follows the step.
+    pub slider: Option<Instant>,
+    pub pin: Option<Instant>,
+    /// The part of the timeline that is shown; none for all of it.
+    pub window: Option<(Instant, Instant)>,
+    pub selected: KeyId,
+    pub top: KeyId,
+    /// The first of the columns that scroll.
+    pub column: usize,
+    pub filter: Option<Filter>,
+    /// The line of the Check view, and which of its keys.
+    pub check: (usize, usize),
+    pub kind: usize,
+    pub walk: Option<Walk>,
+}
+
+pub struct Search {
+    pub text: String,
+    pub way: Way,
+    pub job: Option<Job<Found>>,
+    pub found: Vec<KeyId>,
+}
+
+pub struct Explorer {
+    pub scene: Arc<Scene>,
+    pub gaze: Gaze,
+    pub is_playing: bool,
+    /// Whether the faults are kept back, for a learner to find.
+    pub is_blindfolded: bool,
+    pub analysis: Analysis,
+    pub listing: Listing,
+    /// The Tables view's slice, whose size is shown whichever kind is chosen.
+    pub slice: Listing,
+    pub search: Option<Search>,
+    pub worker: Worker,
+    /// The column to slice by until the user picks another.
+    slice_column: usize,
+}
+
+impl Explorer {
+    pub fn new(data: Arc<Dataset>, at_first_day: bool, worker: &Worker) -> Explorer {
+        let is_small = data.table().index.row_count() <= SMALL;
+        let calendar = &data.zipper.calendar;
+        let last = if data.home.has_history { calendar.merged } else { calendar.steps.len() };
+        let gaze = Gaze { step: if at_first_day { 0 } else { last.saturating_sub(1) }, ..Gaze::default() };
+        let (slice_column, scene, worker) = (fewest_values(data.table()), Arc::new(Scene::plain(data)), worker.another(is_small));
+        let listing = || Listing::new(Query { scene: scene.clone(), through: Day::LAST, scope: Scope::All, filters: Vec::new() }, worker.another(false));
+        let (listing, slice, analysis) = (listing(), listing(), Analysis::start(scene.clone(), &worker));
+        let mut explorer = Explorer { scene, gaze, is_playing: false, is_blindfolded: false, analysis, listing, slice, search: None, worker, slice_column };
+        explorer.catch_up();
+        explorer
+    }
+
+    /// Looks at the same things as an explorer of the table before it was reloaded.
+    pub fn take_gaze_of(&mut self, old: &Explorer) {
+        let same_key = |key: KeyId| if key.0 < old.table().key_count() { self.table().seek(old.table().key(key)) } else { key };
+        let steps = &self.scene.zipper().calendar.steps;
+        let was_at_end = old.gaze.step + 1 == old.scene.zipper().calendar.merged;
+        let step = if was_at_end { self.gaze.step } else { steps.partition_point(|step| step.day <= old.day()).saturating_sub(1) };
+        let filter = old.gaze.filter.clone().filter(|filter| matches!(filter, Filter::Key(_) | Filter::Text(_) | Filter::Changed));
+        self.gaze = Gaze { step, filter, selected: same_key(old.gaze.selected), top: same_key(old.gaze.top), check: (0, 0), ..old.gaze.clone() };
+    }
+
+    pub fn table(&self) -> &Table {
+        self.scene.table()
+    }
+
+    pub fn show(&mut self, account: Account) {
+        self.scene = Arc::new(Scene { data: self.scene.data.clone(), account });
+        self.analysis = Analysis::start(self.scene.clone(), &self.worker);
+        self.gaze.filter.take_if(|filter| matches!(filter, Filter::Among(..)));
+        self.gaze.check = (0, 0);
+    }
+
+    pub fn blindfold(&mut self, is_on: bool) {
+        self.is_blindfolded = is_on;
+        self.show(Scene::plain(self.scene.data.clone()).account);
+    }
+
+    /// The key under the cursor: the selected one, or the nearest that the view lists.
+    pub fn current(&self) -> Option<KeyId> {
+        self.listing.nearest(self.gaze.selected)
+    }
+
+    pub fn kind(&self) -> TableKind {
+        TableKind::ALL[self.gaze.kind]
+    }
+
+    /// The date that the Tables view is about: the slider's, as far as it has been merged.
+    pub fn tables_day(&self) -> Day {
+        self.slider().day().min(self.day())
+    }
+
+    /// The slice that the selected key is in.
+    pub fn slice_condition(&self) -> Option<Condition> {
+        let (table, when) = (self.table(), When::at(self.tables_day().end()));
+        let attributes: Vec<Column> = table.schema.attributes().collect();
+        let column = *attributes.get((self.slice_column + self.gaze.column) % attributes.len().max(1))?;
+        let key = KeyId(self.gaze.selected.0.min(table.key_count().checked_sub(1)?));
+        let valid = self.scene.chain(key, self.day(), &mut Cursor::default()).iter().find(|version| when.selects(table, version)).map(|version| version.row);
+        Some(Condition { column, value: table.rows.field(valid.unwrap_or(table.index.rows(key)[0]), column).value().map(String::from) })
+    }
+
+    /// Takes the results of background work, and asks again for whatever has changed.
+    pub fn catch_up(&mut self) {
+        self.analysis.collect(self.is_blindfolded);
+        let (gaze, day) = (&self.gaze, self.tables_day());
+        let query = |scope, filters| Query { scene: self.scene.clone(), through: self.day(), scope, filters };
+        let slice = (gaze.view == View::Tables).then(|| query(Scope::Valid(day.end()), self.slice_condition().map(Filter::Value).into_iter().collect()));
+        let scope = match (gaze.view, self.kind()) {
+            (View::Timeline | View::Check, _) | (View::Tables, TableKind::Slice) => Scope::All,
+            (View::Merge, _) => Scope::Merged,
+            (View::Snapshot, _) => gaze.pin.map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider())),
+            (View::Tables, TableKind::Incremental) => Scope::ChangedOn(day),
+            (View::Tables, TableKind::Zipper | TableKind::Journal) => Scope::Begun(day),
+            (View::Tables, _) => Scope::Valid(day.end()),
+        };
+        let (listed, slice) = (query(scope, gaze.filter.iter().cloned().collect()), slice.unwrap_or(query(Scope::All, Vec::new())));
+        self.listing.follow(listed);
+        self.slice.follow(slice);
+    }
+}
+
+/// Which attribute has the fewest values, though more than one.
+fn fewest_values(table: &Table) -> usize {
+    let distinct = |column| table.sample(40).map(|key| table.rows.field(table.index.rows(key)[0], column).0).collect::<foldhash::HashSet<_>>().len();
+    table.schema.attributes().take(32).map(distinct).enumerate().min_by_key(|&(_, values)| (values < 2, values)).map_or(0, |(index, _)| index)
+}

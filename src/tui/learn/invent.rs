@@ -1,0 +1,75 @@
+//! Makes up small tables for the lessons, and breaks one for the drill.
+
+use bytes::Bytes;
+
+use super::script::Subject;
+use crate::check::{self, Audit, CauseKind};
+use crate::dataset::{Dataset, Need, Settings, sample};
+use crate::merge::{Flaws, Job, Lens, Mistake, Slip};
+use crate::table::Day;
+use crate::words::Result;
+use crate::write::Form;
+
+const CITIES: [&str; 6] = ["北京", "上海", "广州", "深圳", "成都", "杭州"];
+const TIERS: [&str; 3] = ["basic", "silver", "gold"];
+const FIRST_DAY: Day = Day(19_783);
+
+/// The mistakes that a drill may hide.
+pub const HIDDEN: [CauseKind; 6] =
+    [CauseKind::RunTwice, CauseKind::SkippedDay, CauseKind::OutOfOrder, CauseKind::LoadedTwice, CauseKind::DiedMidway, CauseKind::NeverClosed];
+
+pub fn table(subject: Subject, seed: u64) -> Result<Dataset> {
+    match subject {
+        Subject::Users => Dataset::load(sample::userhis(), Need::Everything, &Default::default()),
+        Subject::Members => open("members", partitions(&mut fastrand::Rng::with_seed(1), 40, 30)),
+        Subject::Drill => drill(&mut fastrand::Rng::with_seed(seed)),
+    }
+}
+
+fn open(title: &str, files: Vec<(String, Bytes)>) -> Result<Dataset> {
+    Dataset::load(sample::in_memory(title, files, Settings::default()), Need::Everything, &Default::default())
+}
+
+/// A first load, then three members a day who move or change tier.
+fn partitions(random: &mut fastrand::Rng, keys: usize, days: i32) -> Vec<(String, Bytes)> {
+    let mut members: Vec<(usize, usize)> = (0..keys).map(|_| (random.usize(..CITIES.len()), random.usize(..TIERS.len()))).collect();
+    let partition = |day: i32| {
+        let mut changed = if day == 0 { (0..keys).collect() } else { random.choose_multiple(0..keys, 3) };
+        changed.sort_unstable();
+        let mut text = String::from("member_id,city,tier\n");
+        for key in changed {
+            let (city, tier) = &mut members[key];
+            (*city, *tier) = if random.bool() { ((*city + random.usize(1..CITIES.len())) % CITIES.len(), *tier) } else { (*city, (*tier + 1) % TIERS.len()) };
+            text += &format!("M{:02},{},{}\n", key + 1, CITIES[*city], TIERS[*tier]);
+        }
+        (format!("partitions/dt={}/part-0.csv", FIRST_DAY + day), text.into())
+    };
+    (0..days).map(partition).collect()
+}
+
+/// Tries until the diagnosis finds just the mistake that was made, so that the drill has one answer.
+fn drill(random: &mut fastrand::Rng) -> Result<Dataset> {
+    let kind = HIDDEN[random.usize(..HIDDEN.len())];
+    loop {
+        let (mut files, day) = (partitions(random, 6, 6), FIRST_DAY + random.i32(1..5));
+        let slip = match kind {
+            CauseKind::RunTwice => Slip::RunTwice,
+            CauseKind::SkippedDay => Slip::Skipped,
+            CauseKind::OutOfOrder => Slip::RanAfter(day + 1),
+            CauseKind::LoadedTwice => Slip::Flawed(Flaws::LOADED_TWICE),
+            CauseKind::DiedMidway => Slip::Flawed(Flaws::NO_INSERT),
+            _ => Slip::Flawed(Flaws::NEVER_CLOSES),
+        };
+        let (sound, mut history) = (open("drill", files.clone())?, Vec::new());
+        let plan = sound.zipper.plan(Job::JOIN, &[Mistake::on(day, slip)]);
+        sound.history_sheet(Lens::Replay(&plan), Day::LAST).write(&Form::csv(), &mut history)?;
+        files.push(("history.dat".into(), history.into()));
+        let broken = open("drill", files)?;
+        if let [cause] = &check::diagnose(&broken.zipper, &Audit::of(&broken.zipper, Lens::Stored))[..]
+            && (cause.kind, cause.date) == (kind, Some(day))
+            && cause.alternatives.is_empty()
+        {
+            return Ok(broken);
+        }
+    }
+}

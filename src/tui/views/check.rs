@@ -1,0 +1,119 @@
+//! The Check view: the causes, a line per day, and the keys behind whichever is chosen.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+
+use crate::dataset::report;
+use crate::table::Day;
+use crate::tui::draw::Target;
+use crate::tui::explorer::Explorer;
+use crate::tui::navigate::CheckLine;
+use crate::tui::theme::Theme;
+use crate::tui::widgets::cells::Cells;
+use crate::tui::widgets::grid::{Grid, GridRow};
+use crate::tui::widgets::{Canvas, Piece, row};
+use crate::words::{Text, common, number, tui as say};
+
+/// The first of `room` lines to show so that `cursor` is among them.
+fn first_shown(cursor: usize, count: usize, room: usize) -> usize {
+    cursor.saturating_sub(room / 2).min(count.saturating_sub(room))
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
+    let (lines, causes) = (explorer.check_lines(), explorer.analysis.causes().len());
+    let height = (2 * causes as u16).clamp(2, (area.height / 3).max(2) & !1) + 2;
+    let [top, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+    let [left, right] = Layout::horizontal([Constraint::Fill(1), Constraint::Length((area.width / 5).clamp(16, 50))]).areas(below);
+    draw_causes(canvas, top, explorer);
+    draw_days(canvas, left, explorer, &lines, causes);
+    draw_keys(canvas, right, explorer);
+    canvas.layout.page = usize::from(left.height).saturating_sub(3);
+}
+
+fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
+    let (theme, data, causes, cursor) = (canvas.theme, &explorer.scene.data, explorer.analysis.causes(), explorer.gaze.check.0);
+    let title = if causes.is_empty() { say::causes_title() } else { common::causes(causes.len()) };
+    let inner = canvas.panel(area, &theme.say(title), &[]);
+    let Some(audit) = explorer.analysis.audit.as_ref().filter(|_| explorer.analysis.causes.is_some()) else {
+        return canvas.centred(inner, if explorer.is_blindfolded { say::not_in_the_drill() } else { say::checking() });
+    };
+    if causes.is_empty() {
+        let verdict = match audit.faulty.len() {
+            0 => (format!(" {} {}", theme.glyphs.good, theme.say(say::no_faults())), theme.open()),
+            faulty => (format!(" {} {}", theme.glyphs.bad, theme.say(common::keys(faulty))), theme.fault()),
+        };
+        canvas.write_all(row(inner, 0), [&verdict]);
+        canvas.write(row(inner, 1), &format!("   {}", theme.say(Text::join(data.coverage(), " "))), theme.faint());
+    }
+    let room = usize::from(inner.height / 2).max(1);
+    let first = first_shown(cursor.min(causes.len()), causes.len(), room);
+    for (index, cause) in causes.iter().enumerate().skip(first).take(room) {
+        let (line, is_chosen) = (2 * (index - first), index == cursor);
+        let mark = (format!("{} ", if is_chosen { theme.glyphs.cursor } else { " " }), theme.accent());
+        canvas.write_all(row(inner, line), &[mark, (theme.say(data.statement(cause)), if is_chosen { theme.fault().bold() } else { theme.fault() })]);
+        canvas.write(row(inner, line + 1), &format!("    {}", theme.say(cause.cost.map(report::cost).unwrap_or_default())), theme.faint());
+        canvas.target(Rect { height: 2, ..row(inner, line) }.intersection(inner), Target::CheckLine(index));
+    }
+}
+
+fn draw_days(canvas: &mut Canvas, area: Rect, explorer: &Explorer, lines: &[CheckLine], causes: usize) {
+    let (theme, cursor) = (canvas.theme, explorer.gaze.check.0);
+    let inner = canvas.panel(area, &theme.say(common::days(lines.len() - causes)), &[canvas.faint(say::found_of_expected())]);
+    let heads = [say::day(), say::input(), say::opened(), say::closed()].map(|head| canvas.plain(head));
+    let mut grid = Grid { header: GridRow { left: heads.into(), middle: vec![canvas.plain(say::verdict())], ..GridRow::default() }, ..Grid::default() };
+    // While a cause is chosen, the days keep its own in view.
+    let cause_day = explorer.analysis.causes().get(cursor).and_then(|cause| cause.date);
+    let focus = lines.iter().position(|line| Some(*line) == cause_day.map(CheckLine::Day)).unwrap_or(cursor).saturating_sub(causes);
+    let room = usize::from(inner.height).saturating_sub(1);
+    for (index, line) in lines.iter().enumerate().skip(causes + first_shown(focus, lines.len() - causes, room)).take(room) {
+        let CheckLine::Day(day) = *line else { continue };
+        let (has_partition, is_chosen) = (explorer.scene.zipper().calendar.has_partition(day), index == cursor);
+        let expected = explorer.analysis.expected.as_ref().filter(|_| has_partition).map(|totals| totals.days.cloned(day));
+        let found = explorer.analysis.storage.as_ref().map(|storage| storage.activity(day)).filter(|_| !is_pending(explorer, day));
+        let count = |found: Option<u64>, expected: Option<u32>| match (found, expected.map(u64::from)) {
+            (Some(found), Some(expected)) => (format!("{}/{}", number(found), number(expected)), if found == expected { Style::new() } else { theme.changed() }),
+            (Some(found), None) => (number(found), theme.faint()),
+            (None, expected) => (format!("-/{}", expected.map(number).unwrap_or_default()), theme.faint()),
+        };
+        let left = vec![
+            (day.to_string(), if is_chosen { theme.selected() } else { Style::new() }),
+            (expected.map_or("-".into(), |totals| number(totals.rows)), Style::new()),
+            count(found.map(|found| found.0), expected.map(|totals| totals.opened)),
+            count(found.map(|found| found.1), expected.map(|totals| totals.closed)),
+        ];
+        let mark = (if is_chosen { theme.glyphs.cursor } else { "" }.into(), theme.accent());
+        grid.rows.push(GridRow { mark, left, middle: vec![verdict(explorer, day, theme)], target: Some(Target::CheckLine(index)), ..GridRow::default() });
+    }
+    grid.draw(canvas, inner);
+}
+
+fn is_pending(explorer: &Explorer, day: Day) -> bool {
+    explorer.scene.is_stored() && Some(day) > explorer.scene.zipper().calendar.last_merged()
+}
+
+fn verdict(explorer: &Explorer, day: Day, theme: Theme) -> Piece {
+    let (calendar, analysis) = (&explorer.scene.zipper().calendar, &explorer.analysis);
+    let cause = analysis.causes().iter().find(|cause| cause.date == Some(day));
+    let (text, style) = match (cause, &analysis.audit) {
+        (Some(cause), _) => return (format!("{} {}", theme.glyphs.bad, theme.say(report::short_name(cause.kind))), theme.fault()),
+        (_, Some(audit)) if analysis.is_faulty(day) => return (format!("{} {}", theme.glyphs.bad, theme.say(common::keys(audit.by_day.cloned(day)))), theme.fault()),
+        _ if !calendar.has_partition(day) && calendar.has_partitions() && day.start() >= calendar.base_end() => (say::no_partition(), theme.changed()),
+        _ if !calendar.has_partition(day) => (say::not_verified(), theme.faint()),
+        _ if is_pending(explorer, day) => (say::pending(), theme.faint()),
+        _ if analysis.causes.is_none() => return (theme.glyphs.ellipsis.into(), theme.faint()),
+        _ => return (theme.glyphs.good.into(), theme.open()),
+    };
+    (theme.say(text), style)
+}
+
+fn draw_keys(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
+    let (theme, keys, cursor) = (canvas.theme, explorer.check_keys(), explorer.gaze.check.1);
+    let inner = canvas.panel(area, &theme.say(common::keys(keys.len())), &[]);
+    let (cells, first) = (Cells::new(explorer, theme, None), first_shown(cursor, keys.len(), inner.height.into()));
+    for (index, &key) in keys.iter().enumerate().skip(first).take(inner.height.into()) {
+        let kinds = explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
+        let finding = kinds.iter().find(|kind| kind.is_error()).filter(|_| inner.width > 28).map(report::meaning).unwrap_or_default();
+        let label = (cells.key_label(key), if index == cursor { theme.selected() } else { Style::new() });
+        canvas.button(row(inner, index - first), &[(" ".into(), Style::new()), label, (format!(" {}", theme.say(finding)), theme.faint())], Target::CheckKey(index));
+    }
+}

@@ -1,0 +1,126 @@
+//! The Merge view: one day's partition, and the history before and after it.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+
+use crate::merge::Cursor;
+use crate::query::{Fate, Passage};
+use crate::table::{Day, KeyId, Version};
+use crate::tui::explorer::Explorer;
+use crate::tui::theme::Theme;
+use crate::tui::widgets::cells::Cells;
+use crate::tui::widgets::grid::GridRow;
+use crate::tui::widgets::{Canvas, Piece, header};
+use crate::words::{Text, common, tui as say};
+
+/// A table with no more keys than this is shown whole, untouched keys too.
+const FEW_KEYS: u32 = 12;
+/// Up to this many keys, rows are counted and not taken from the totals.
+const COUNTABLE: u32 = 2000;
+
+pub fn passage(explorer: &Explorer, key: KeyId) -> Passage {
+    let scene = &explorer.scene;
+    Passage::of(scene.zipper(), key, scene.lens_for(key), scene.plan(), explorer.day())
+}
+
+pub fn fate(fate: Fate, theme: Theme) -> Piece {
+    let (text, style) = match fate {
+        Fate::New => (say::fate_new(), theme.open()),
+        Fate::Changed => (say::fate_changed(), theme.changed().not_bold()),
+        Fate::Unchanged => (say::fate_unchanged(), theme.faint()),
+        Fate::Deleted => (say::fate_deleted(), theme.closed()),
+        Fate::Absent => (say::fate_absent(), theme.closed()),
+        Fate::Duplicate => (say::fate_duplicate(), theme.fault()),
+        Fate::LeftOut => (say::fate_left_out(), theme.fault()),
+        Fate::NotRun => (say::fate_not_run(), theme.fault()),
+    };
+    (theme.say(text), style)
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
+    let (theme, day, current) = (canvas.theme, explorer.day(), explorer.current());
+    let is_wide = area.width >= 160;
+    let most = if is_wide { area.height } else { (area.height / 3).max(5) };
+    let page = super::page(canvas, explorer, current, usize::from(most).saturating_sub(3), |key| {
+        let passage = passage(explorer, key);
+        let lines = passage.rows.len();
+        (passage, lines)
+    });
+    let [before, partition, after] = if is_wide {
+        Layout::horizontal([Constraint::Fill(1); 3]).areas(area)
+    } else {
+        let [partition, below] = Layout::vertical([Constraint::Length(most), Constraint::Fill(1)]).areas(area);
+        let [before, after] = Layout::horizontal([Constraint::Fill(1); 2]).areas(below);
+        [before, partition, after]
+    };
+
+    let has_partition = explorer.scene.zipper().calendar.has_partition(day);
+    let rows = explorer.analysis.expected.as_ref().filter(|_| has_partition).map(|totals| common::rows(totals.days.cloned(day).rows));
+    let remarks = [canvas.plain(rows.unwrap_or_default()), canvas.faint(if has_partition { Text::default() } else { say::from_history() }), header::filter(explorer, theme)];
+    let inner = canvas.panel(partition, &theme.say(say::partition_of(day)), &remarks);
+    let cells = Cells::new(explorer, theme, current);
+    let mut grid = cells.grid();
+    (grid.header.right, grid.header.tail) = (vec![cells.head(say::verdict())], cells.head(common::source()));
+    for (key, passage) in &page {
+        grid.rows.extend(passage.rows.iter().take(inner.height.into()).map(|&(row, own)| {
+            let style = if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) { theme.faint() } else { Style::new() };
+            let tail = if own == Fate::Absent { Piece::default() } else { cells.source(row) };
+            GridRow { right: vec![fate(own, theme)], tail, ..cells.row(*key, row, passage.was_open().map(|open| open.row), style) }
+        }));
+    }
+    if page.is_empty() { super::explain_emptiness(canvas, inner, explorer, say::no_rows_that_day()) } else { grid.draw(canvas, inner) }
+
+    let is_small = explorer.table().key_count() <= FEW_KEYS && explorer.gaze.filter.is_none();
+    let all: Vec<_> = (0..explorer.table().key_count()).take_while(|_| is_small).map(|key| (KeyId(key), passage(explorer, KeyId(key)))).collect();
+    let shown = if is_small { &all } else { &page };
+    let cells = cells.brief(explorer, before.width < 64);
+    history(canvas, before, explorer, &cells, shown, false);
+    history(canvas, after, explorer, &cells, shown, true);
+}
+
+fn row_count(explorer: &Explorer, through: Day) -> Option<u64> {
+    let (keys, mut cursor) = (explorer.table().key_count(), Cursor::default());
+    if keys <= COUNTABLE && explorer.table().index.row_count() <= 20 * COUNTABLE as usize {
+        return Some((0..keys).map(|key| explorer.scene.chain(KeyId(key), through, &mut cursor).len() as u64).sum());
+    }
+    explorer.analysis.storage.as_ref().map(|storage| storage.rows_through(through))
+}
+
+fn history(canvas: &mut Canvas, area: Rect, explorer: &Explorer, cells: &Cells, keys: &[(KeyId, Passage)], is_after: bool) {
+    let (theme, day) = (canvas.theme, explorer.day());
+    let count = row_count(explorer, if is_after { day } else { day - 1 });
+    let title = theme.say(if is_after { say::after() } else { say::before() });
+    let inner = canvas.panel(area, &title, &[canvas.plain(count.map(common::rows).unwrap_or_default())]);
+    let room = usize::from(inner.height).saturating_sub(1);
+    // Where not every version has room, each key shows its latest few.
+    let total: usize = keys.iter().map(|(_, passage)| passage.after.len()).sum();
+    let each = if total <= room { room } else { (room / keys.len().max(1)).max(2) };
+    let mut grid = cells.history_grid();
+    let mut focus = 0;
+    for (key, passage) in keys {
+        let (own, other) = if is_after { (&passage.after, &passage.before) } else { (&passage.before, &passage.after) };
+        let skipped = passage.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
+        let twin = |version: &Version| other.iter().rev().take(2 * each + 8).find(|twin| (twin.row, twin.start) == (version.row, version.start));
+        for (index, version) in own.iter().enumerate().skip(skipped) {
+            let is_touched = other.binary_search(version).is_err() || (is_after && own.get(index + 1) == Some(version));
+            let is_new = is_after && is_touched && (twin(version).is_none() || version.start.day() == day);
+            let compared = passage.was_open().filter(|_| is_new).map(|open| open.row);
+            let mut row = cells.version(*key, version, compared, if is_touched { Style::new() } else { theme.faint() });
+            if is_new {
+                row.mark = ("+".into(), theme.open().bold());
+            } else if is_touched {
+                (row.mark, row.right[1].1) = (("~".into(), theme.changed()), theme.changed());
+            } else {
+                row.mark = Piece::default();
+            }
+            if is_after && version.is_empty() {
+                row.mark = (theme.glyphs.bad.into(), theme.fault());
+                row.right.iter_mut().for_each(|date| date.1 = theme.fault());
+            }
+            grid.rows.push(row);
+        }
+        focus = if Some(*key) <= cells.current() { grid.rows.len() } else { focus };
+    }
+    grid.rows.drain(..focus.saturating_sub(room).min(grid.rows.len()));
+    if grid.rows.is_empty() { canvas.centred(inner, if count == Some(0) { say::empty_history() } else { Text::default() }) } else { grid.draw(canvas, inner) }
+}

@@ -1,0 +1,76 @@
+//! One key's versions with their source lines; where two accounts differ, one above the other.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::timeline::Pair;
+use crate::check::differences;
+use crate::dataset::report;
+use crate::table::{KeyId, Marks, RowId, Version};
+use crate::tui::explorer::Explorer;
+use crate::tui::widgets::cells::Cells;
+use crate::tui::widgets::grid::GridRow;
+use crate::tui::widgets::lane::Lane;
+use crate::tui::widgets::{Canvas, Piece};
+use crate::words::{Text, common, tui as say};
+
+/// The key's stored rows whose dates cannot be read, which have no place on a timeline.
+pub fn unreadable(explorer: &Explorer, key: KeyId) -> impl Iterator<Item = RowId> {
+    let table = explorer.table();
+    let rows = table.index.rows(key).iter().copied().filter(|_| explorer.scene.is_stored() && explorer.scene.data.confirm_dates().is_err());
+    rows.filter(|&row| table.rows.get(row).marks().contains(Marks::BAD_DATE))
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pair: &Pair) {
+    let (theme, table, scene) = (canvas.theme, explorer.table(), &explorer.scene);
+    let cells = Cells::new(explorer, theme, None).brief(explorer, area.width < 100 && (pair.foil.is_some() || table.schema.values.len() > 3));
+    let kinds = explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
+    let finding = |kind: crate::check::Kind| (theme.say(report::meaning(kind)), if kind.is_error() { theme.fault() } else { theme.faint() });
+    let cause = explorer.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
+    let cause = cause.map(|cause| (theme.say(scene.data.headline(cause)), theme.fault()));
+    let remarks: Vec<Piece> = [canvas.plain(common::versions(pair.own.chain.len()))].into_iter().chain(cause).chain(kinds.iter().map(finding)).collect();
+    let inner = canvas.panel(area, &cells.key_label(key), &remarks);
+
+    let mut grid = cells.grid();
+    let account = |name: Text, style: Style| pair.foil.is_some().then(|| (theme.say(name), style));
+    grid.header.left = account(Text::default(), Style::new()).into_iter().chain([common::start(), common::end()].map(|name| cells.head(name))).collect();
+    grid.header.tail = cells.head(common::source());
+    for row in unreadable(explorer, key).take(3) {
+        let dates = [table.schema.start_column(), table.schema.end_column()].map(|column| (theme.value(table.rows.field(row, column).value().as_deref()), theme.fault()));
+        let left = account(scene.name(), Style::new()).into_iter().chain(dates).collect();
+        grid.rows.push(GridRow { mark: (theme.glyphs.bad.into(), theme.fault()), left, middle: cells.values(row, None, Style::new()), tail: cells.source(row), ..GridRow::default() });
+    }
+    let mut found = pair.foil.as_ref().map(|foil| differences(table, &pair.own.chain, &foil.chain)).unwrap_or_default();
+    found.missing.sort_unstable();
+    let room = usize::from(inner.height).saturating_sub(1 + grid.rows.len());
+    let foil_room = pair.foil.as_ref().map_or(0, |foil| foil.chain.len().min((room / 2).max(room.saturating_sub(pair.own.chain.len()))));
+    let mut list = |lane: &Lane, odd: &[Version], room: usize, name: Text, tint: Option<Style>| {
+        let (chain, slider) = (&lane.chain, explorer.slider());
+        let focus = chain.partition_point(|version| version.start <= slider).saturating_sub(1);
+        let first = focus.saturating_sub(room / 2).min(chain.len().saturating_sub(room));
+        for (index, version) in chain.iter().enumerate().skip(first).take(room) {
+            let is_odd = odd.binary_search(version).is_ok() || lane.faulty.binary_search(version).is_ok() || table.rows.get(version.row).marks().contains(Marks::FLAG_MISMATCH);
+            let (glyph, style) = match (is_odd, tint) {
+                (true, Some(tint)) => ("+", tint),
+                (true, None) if scene.is_repair() => ("+", theme.open()),
+                (true, None) => (theme.glyphs.bad, theme.fault()),
+                _ if version.is_valid_at(slider) => (theme.glyphs.cursor, theme.strong()),
+                _ => ("", Style::new()),
+            };
+            let earlier = index.checked_sub(1).map(|before| chain[before].row);
+            let label = account(if index == first { name.clone() } else { Text::default() }, tint.unwrap_or(theme.strong()));
+            grid.rows.push(GridRow {
+                mark: (if tint.is_some() && scene.is_repair() && is_odd { "-" } else { glyph }.into(), if is_odd { style } else { theme.accent() }),
+                left: label.into_iter().chain(cells.dates(version, style)).collect(),
+                middle: cells.values(version.row, earlier, Style::new()),
+                tail: cells.source(version.row),
+                ..GridRow::default()
+            });
+        }
+    };
+    list(&pair.own, &found.surplus, room - foil_room, scene.name(), None);
+    if let Some((foil, (_, name))) = pair.foil.as_ref().zip(scene.foil()) {
+        list(foil, &found.missing, foil_room, name, Some(theme.imagined()));
+    }
+    if grid.rows.is_empty() { canvas.centred(inner, say::not_yet_in_table(explorer.day())) } else { grid.draw(canvas, inner) }
+}

@@ -1,0 +1,91 @@
+//! Rows in aligned columns. Those at either side hold still, and the rest take the room between.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Canvas, Piece, row};
+use crate::tui::draw::Target;
+
+const WIDEST: usize = 40;
+const GAP: usize = 2;
+/// The least room that is kept for the columns between.
+const MIDDLE: usize = 14;
+
+#[derive(Clone, Default)]
+pub struct GridRow {
+    /// One character before the row.
+    pub mark: Piece,
+    pub left: Vec<Piece>,
+    pub middle: Vec<Piece>,
+    pub right: Vec<Piece>,
+    /// Shown in whatever room is over, with its end kept.
+    pub tail: Piece,
+    pub target: Option<Target>,
+}
+
+#[derive(Default)]
+pub struct Grid {
+    pub header: GridRow,
+    pub rows: Vec<GridRow>,
+    /// Whether columns have been scrolled off to the left.
+    pub is_scrolled: bool,
+}
+
+impl Grid {
+    fn widths(&self, part: fn(&GridRow) -> &[Piece]) -> Vec<usize> {
+        let width = |column: usize| self.rows.iter().chain([&self.header]).filter_map(|row| part(row).get(column)).map(|(text, _)| text.width()).max();
+        (0..part(&self.header).len()).map(|column| width(column).unwrap_or(0).min(WIDEST)).collect()
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        let total = |widths: &[usize]| widths.iter().map(|width| width + GAP).sum::<usize>();
+        let (mut left, mut middle, right) = (self.widths(|row| &row.left), self.widths(|row| &row.middle), self.widths(|row| &row.right));
+        let room = usize::from(area.width).saturating_sub(total(&right) + 1);
+        // A long key gives way before the values do.
+        while total(&left) + total(&middle).min(MIDDLE) > room && left.iter_mut().max().filter(|widest| **widest > 12).map(|widest| *widest -= 1).is_some() {}
+        let room = room.saturating_sub(total(&left));
+        let tail = self.rows.iter().map(|row| row.tail.0.width()).max().unwrap_or(0);
+        let mut left_over = room.saturating_sub(tail.min(room / 3));
+        let all = middle.len();
+        middle.retain_mut(|width| {
+            let fits = *width + GAP <= left_over || left_over >= 8;
+            *width = (*width).min(left_over.saturating_sub(GAP));
+            left_over = if fits { left_over - *width - GAP } else { 0 };
+            fits
+        });
+        let theme = canvas.theme;
+        for (index, cells) in [&self.header].into_iter().chain(&self.rows).enumerate().take(area.height.into()) {
+            let line = row(area, index);
+            let style = |style: Style| if index == 0 { theme.faint() } else { style };
+            let place = |x: usize, width: usize| Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line);
+            canvas.write(place(0, 1), &cells.mark.0, cells.mark.1);
+            let mut x = 2;
+            for (pieces, widths) in [(&cells.left, &left), (&cells.middle, &middle), (&cells.right, &right)] {
+                let is_middle = std::ptr::eq(widths, &middle);
+                if index == 0 && is_middle && self.is_scrolled {
+                    canvas.write(place(x - 1, 1), theme.glyphs.more[0], theme.accent());
+                }
+                for (column, width) in widths.iter().enumerate() {
+                    pieces.get(column).into_iter().for_each(|(text, own)| drop(canvas.write(place(x, *width), text, style(*own))));
+                    x += width + GAP;
+                }
+                if index == 0 && is_middle && middle.len() < all {
+                    canvas.write(place(x - GAP, 1), theme.glyphs.more[1], theme.accent());
+                }
+            }
+            let rest = place(x, line.width.into());
+            canvas.write(rest, &keep_end(&cells.tail.0, rest.width.into(), theme.glyphs.ellipsis), style(cells.tail.1));
+            cells.target.into_iter().for_each(|target| canvas.target(line, target));
+        }
+    }
+}
+
+/// The end of a path says the most: its file and its line.
+fn keep_end(text: &str, width: usize, ellipsis: &str) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut ends = text.char_indices().map(|(at, _)| &text[at..]).filter(|_| width > 4);
+    ends.find(|end| end.width() < width).map(|end| format!("{ellipsis}{end}")).unwrap_or_default()
+}

@@ -1,0 +1,63 @@
+//! The top two lines: the views and the table's health, then whose account is shown and on what assumptions.
+
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Canvas, Piece, row};
+use crate::tui::draw::Target;
+use crate::tui::explorer::{Explorer, View};
+use crate::tui::keys::Action;
+use crate::tui::listing::Filter;
+use crate::tui::scene::Account;
+use crate::tui::theme::Theme;
+use crate::words::{Text, common, tui as say, visible};
+
+pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
+    let theme = canvas.theme;
+    let line = canvas.write(row(area, 0), " lalian ", theme.accent().bold());
+    let Some(explorer) = explorer else { return };
+    let tab = |view: View, is_short: bool| match is_short && view != explorer.gaze.view {
+        true => format!(" {} ", view as usize + 1),
+        false => format!(" {} {} ", view as usize + 1, theme.say(view.name())),
+    };
+    let health = health(explorer, theme);
+    let room = |is_short| usize::from(line.width).checked_sub(View::ALL.map(|view| tab(view, is_short).width()).iter().sum::<usize>() + health.0.width() + 2);
+    let (is_short, spare) = room(false).map_or((true, room(true).unwrap_or(0)), |spare| (false, spare));
+    let line = canvas.write_right(line, &[health]);
+    let title = theme.clip(&visible::text(&explorer.scene.data.home.location.title), spare.min(32));
+    let mut rest = canvas.write(line, &format!("{title} "), theme.strong());
+    for view in View::ALL {
+        let style = if view == explorer.gaze.view { theme.selected() } else { theme.faint() };
+        rest = canvas.button(rest, &[(tab(view, is_short), style)], Target::Action(Action::Show(view)));
+    }
+
+    let style = if matches!(explorer.scene.account, Account::WhatIf(..) | Account::Repair(_)) { theme.imagined().bold() } else { theme.strong() };
+    let rest = canvas.button(row(area, 1), &[(format!(" {}", theme.say(explorer.scene.name())), style)], Target::Action(Action::SwitchAccount));
+    let dotted = |parts: Vec<Text>| format!(" {} {}", theme.glyphs.dot, theme.dotted(parts));
+    let mistakes: Vec<Text> = explorer.analysis.causes().iter().filter(|_| !explorer.scene.mistakes().is_empty()).map(|cause| explorer.scene.data.headline(cause)).collect();
+    let rest = if mistakes.is_empty() { rest } else { canvas.write(rest, &dotted(mistakes), theme.imagined()) };
+    canvas.button(rest, &[(dotted(explorer.scene.data.assumptions()), theme.faint())], Target::Action(Action::Assumptions));
+}
+
+fn health(explorer: &Explorer, theme: Theme) -> Piece {
+    let (glyph, text, style) = match explorer.analysis.audit.as_ref().map(|audit| audit.faulty.len()) {
+        None if explorer.is_blindfolded => ("?", say::find_the_fault(), theme.changed()),
+        None => (theme.glyphs.ellipsis, say::checking(), theme.faint()),
+        Some(0) => (theme.glyphs.good, say::no_faults(), theme.open()),
+        Some(faulty) => (theme.glyphs.bad, common::keys(faulty), theme.fault()),
+    };
+    (format!("{glyph} {} ", theme.say(text)), style)
+}
+
+/// The filter in force, for a panel's title.
+pub fn filter(explorer: &Explorer, theme: Theme) -> Piece {
+    let text = explorer.gaze.filter.as_ref().map(|filter| match filter {
+        Filter::Key(text) => say::key_has(text),
+        Filter::Text(text) => say::value_has(text),
+        Filter::Value(condition) => Text::plain(format!("{} = {}", explorer.table().schema.name(condition.column), theme.value(condition.value.as_deref()))),
+        Filter::Changed => say::changed_on(explorer.day()),
+        Filter::Among(_, name) => name.clone(),
+    });
+    text.map_or((String::new(), Style::new()), |text| (theme.say(say::filtered(text)), theme.changed()))
+}
