@@ -43,10 +43,11 @@ pub fn attribute(zipper: &Zipper, audit: &Audit, job: Job, mistakes: &[Mistake])
     let cause = |(index, mistake): (usize, &Mistake)| {
         let without = scenario.without(index).plan(zipper);
         let altered = map_keys(zipper, &audit.faulty, |rows, [ours, theirs]| {
-            let chain = |plan, work| zipper.chain(rows, Lens::Replay(plan), Day::LAST, work);
-            let damaged = chain(&with, ours);
-            (!agrees(&zipper.table, damaged, chain(&without, theirs)))
-                .then(|| (rows.key, harm(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&zipper.sound), Day::LAST, theirs), Day::LAST)))
+            let damaged = zipper.chain(rows, Lens::Replay(&with), Day::LAST, ours);
+            if agrees(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&without), Day::LAST, theirs)) {
+                return None;
+            }
+            Some((rows.key, harm(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&zipper.sound), Day::LAST, theirs), Day::LAST)))
         });
         let (keys, harms): (Vec<KeyId>, Vec<Harm>) = altered.into_iter().unzip();
         let until = if let Slip::RerunAfter(later) | Slip::RanAfter(later) = mistake.slip { Some(later) } else { None };

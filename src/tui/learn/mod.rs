@@ -5,4 +5,5 @@ mod invent;
 mod script;
 
 pub use course::Course;
-pub use script::LESSONS;
+#[cfg(test)]
+pub use script::{LESSONS, Probe};

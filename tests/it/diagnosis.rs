@@ -1,0 +1,244 @@
+//! Diagnosis and repair, on random tables that SQLite has broken by really running flawed SQL.
+
+use fastrand::Rng;
+use rusqlite::Connection;
+
+use crate::reference::{Table, date, eve, field};
+use crate::sandbox::{Sandbox, sorted};
+
+const DAYS: usize = 12;
+const OPEN: &str = "'9999-12-31'";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Mistake {
+    kind: &'static str,
+    day: usize,
+    /// The last day of a flaw in the SQL, or the day after which a late one ran.
+    until: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Case {
+    table: Table,
+    /// Whether the job rewrites the history through a join, and not with UPDATE and INSERT.
+    joins: bool,
+    mistakes: Vec<Mistake>,
+    /// The partitions before this day have expired.
+    kept_from: usize,
+}
+
+const LASTING: [&str; 5] = ["closed-all-rows", "never-closed", "end-off-by-one", "null-blind-compare", "missed-delete"];
+const ACCIDENTS: [&str; 9] =
+    ["run-twice", "rerun-old-day", "out-of-order", "skipped-day", "duplicate-key", "loaded-twice", "null-key", "died-midway", "history-lost"];
+
+impl Case {
+    fn random(seed: u64, mistakes: usize) -> Case {
+        let mut random = Rng::with_seed(seed ^ 0xd1a6);
+        let mut table = (0..).map(|again| Table::random(seed + 100_000 * again, 50, DAYS)).find(|table| !table.is_composite).unwrap();
+        (table.ignores_note, table.versions_unchanged) = (false, !table.is_snapshots && random.bool());
+        for rows in &mut table.days {
+            rows.sort_by(|a, b| a.key.cmp(&b.key));
+            rows.dedup();
+        }
+        let mut days: Vec<usize> = (2..DAYS - 1).collect();
+        random.shuffle(&mut days);
+        let mut kinds = [&ACCIDENTS[..], &LASTING].concat();
+        random.shuffle(&mut kinds);
+        let mistake = |(kind, day): (&'static str, usize)| {
+            let until = match kind {
+                "rerun-old-day" | "out-of-order" => random.usize(day + 1..DAYS.min(day + 4)),
+                _ if LASTING.contains(&kind) => [day, DAYS][random.usize(..2)],
+                _ => day,
+            };
+            Mistake { kind, day, until }
+        };
+        let mistakes: Vec<Mistake> = kinds.into_iter().zip(days).take(mistakes).map(mistake).collect();
+        let first = mistakes.iter().map(|mistake| mistake.day).min().unwrap_or(DAYS - 2);
+        Case { table, joins: random.bool(), kept_from: if random.u8(..3) == 0 { random.usize(1..=first) } else { 0 }, mistakes }
+    }
+
+    fn has(&self, kind: &str, day: usize) -> bool {
+        let last = |mistake: &Mistake| if LASTING.contains(&kind) { mistake.until } else { mistake.day };
+        self.mistakes.iter().any(|mistake| mistake.kind == kind && (mistake.day..=last(mistake)).contains(&day))
+    }
+
+    /// The partitions as the job finds them. A key of `\0` stands for NULL.
+    fn partitions(&self) -> Table {
+        let mut table = self.table.clone();
+        for (day, rows) in table.days.iter_mut().enumerate() {
+            let Some(row) = rows.iter().rfind(|row| !row.is_delete).cloned() else { continue };
+            let other = |key: &str, value: &str| crate::reference::Row { key: vec![key.into()], values: [Some(value.into()), None], is_delete: false };
+            rows.extend(self.has("duplicate-key", day).then(|| other(&row.key[0], "again")));
+            rows.extend(self.has("null-key", day).then(|| other("\0", "nobody")));
+            rows.extend(if self.has("loaded-twice", day) { rows.clone() } else { Vec::new() });
+        }
+        table
+    }
+
+    fn runs(&self) -> Vec<usize> {
+        let late = |day| self.mistakes.iter().filter(move |late| ["rerun-old-day", "out-of-order"].contains(&late.kind) && late.until == day);
+        let times = |day| usize::from(!self.has("skipped-day", day) && !self.has("out-of-order", day)) + usize::from(self.has("run-twice", day));
+        (0..DAYS).flat_map(|day| std::iter::repeat_n(day, times(day)).chain(late(day).map(|late| late.day))).collect()
+    }
+
+    fn sql(&self, day: usize) -> String {
+        let (table, has) = (&self.table, |kind| self.has(kind, day));
+        let end = match (table.is_exclusive, has("end-off-by-one")) {
+            (true, false) | (false, true) => date(day),
+            _ => eve(day),
+        };
+        let differs = if has("null-blind-compare") { "coalesce(o.city <> p.city OR o.note <> p.note, 0)" } else { "(o.city IS NOT p.city OR o.note IS NOT p.note)" };
+        let is_news = format!("p.gone OR NOT EXISTS (SELECT 1 FROM history o WHERE o.id = p.id AND o.ends = {OPEN} AND NOT {differs})");
+        let is_open = if has("never-closed") { "ends = '2999-12-31'".into() } else if has("closed-all-rows") { "1".into() } else { format!("ends = {OPEN}") };
+        let close = match self.joins {
+            true => format!(
+                "CREATE TABLE next AS SELECT h.id, h.city, h.note, starts, iif(n.id IS NOT NULL AND {is_open}, '{end}', ends) AS ends
+                 FROM history h LEFT JOIN news n ON n.id = h.id; DROP TABLE history; ALTER TABLE next RENAME TO history;"
+            ),
+            false => format!("UPDATE history SET ends = '{end}' WHERE {is_open} AND id IN (SELECT id FROM news);"),
+        };
+        let steps = [
+            (has("history-lost"), "DELETE FROM history;".to_owned()),
+            (true, format!("CREATE TABLE news AS SELECT * FROM feed p WHERE day = {day} AND ({});", if table.versions_unchanged { "1" } else { &is_news })),
+            (table.is_snapshots && !has("missed-delete"), format!(
+                "INSERT INTO news SELECT DISTINCT id, NULL, NULL, 1, {day} FROM history h WHERE ends = {OPEN} AND id IS NOT NULL
+                 AND NOT EXISTS (SELECT 1 FROM feed p WHERE day = {day} AND p.id = h.id);"
+            )),
+            (true, close),
+            (!has("died-midway"), format!("INSERT INTO history SELECT id, city, note, '{}', {OPEN} FROM news WHERE NOT gone;", date(day))),
+            (true, "DROP TABLE news;".into()),
+        ];
+        steps.into_iter().filter(|(applies, _)| *applies).map(|(_, sql)| sql).collect()
+    }
+
+    /// The history after each run.
+    fn histories(&self) -> Vec<String> {
+        let database = Connection::open_in_memory().unwrap();
+        database.execute_batch("CREATE TABLE history (id, city, note, starts, ends); CREATE TABLE feed (id, city, note, gone, day)").unwrap();
+        for (day, rows) in (0_i64..).zip(&self.partitions().days) {
+            for row in rows {
+                let values = (Some(&row.key[0]).filter(|key| *key != "\0"), &row.values[0], &row.values[1], row.is_delete, day);
+                database.prepare_cached("INSERT INTO feed VALUES (?, ?, ?, ?, ?)").unwrap().execute(values).unwrap();
+            }
+        }
+        let run = |day| {
+            database.execute_batch(&self.sql(day)).unwrap();
+            let mut select = database.prepare("SELECT * FROM history ORDER BY id, starts, ends, city, note").unwrap();
+            let lines = select.query_map([], |row| Ok((0..5).map(|column| field(&row.get_unwrap(column))).collect::<Vec<_>>().join(",") + "\n"));
+            "id,city,note,start_date,end_date\n".to_owned() + &lines.unwrap().map(Result::unwrap).collect::<String>()
+        };
+        self.runs().into_iter().map(run).collect()
+    }
+
+    /// The causes to find; none if a mistake leaves no trace of its own, so that nothing could find it.
+    fn causes(&self) -> Option<Vec<String>> {
+        let histories = self.histories();
+        let mut causes = Vec::new();
+        for (index, mistake) in self.mistakes.iter().enumerate() {
+            let mut without = self.clone();
+            without.mistakes.remove(index);
+            let is_wiped = self.mistakes.iter().any(|lost| lost.kind == "history-lost" && lost.day > mistake.day);
+            let others = without.histories();
+            if others.last() == histories.last() || is_wiped {
+                return None;
+            }
+            let first_altered = || self.runs()[histories.iter().zip(&others).position(|(a, b)| a != b).unwrap()];
+            causes.push(format!("{} {}", mistake.kind, date(if LASTING.contains(&mistake.kind) { first_altered() } else { mistake.day })));
+        }
+        causes.sort();
+        Some(causes)
+    }
+
+    fn sandbox(&self) -> Sandbox {
+        let sandbox = Sandbox::new();
+        self.partitions().write_partitions(&sandbox);
+        for day in 0..DAYS {
+            let name = format!("partitions/dt={}/part.csv", date(day));
+            sandbox.write(&name, sandbox.read(&name).replace('\0', ""));
+        }
+        (0..self.kept_from).for_each(|day| sandbox.remove(&format!("partitions/dt={}", date(day))));
+        sandbox.write("history.csv", self.histories().last().unwrap());
+        sandbox
+    }
+
+    /// Only what the files cannot show. How the job treats unchanged rows is left to be found.
+    fn flags(&self) -> String {
+        self.table.flags().replace("--unchanged version", "").replace("--key id", "")
+    }
+}
+
+#[test]
+fn nearly_every_broken_table_gets_exactly_its_causes() {
+    let wanted = std::env::var("LALIAN_TRIALS").map_or(60, |count| count.parse().unwrap());
+    let cases = (0..).map(|seed| (seed, Case::random(seed, 1 + seed as usize % 3)));
+    let mut wrong = 0;
+    for (seed, expected, case) in cases.filter_map(|(seed, case)| Some((seed, case.causes()?, case))).take(wanted) {
+        let ran = case.sandbox().run(&format!("check --format json {}", case.flags()));
+        let mut found = ran.causes();
+        found.sort();
+        assert_eq!(ran.code, 1, "seed {seed}: {expected:?}");
+        if found != expected {
+            wrong += 1;
+            println!("seed {seed}: {:?} from {} joins {} {}\n  expected {expected:?}\n  found    {found:?}", case.mistakes, case.kept_from, case.joins, case.table.flags());
+        }
+    }
+    println!("{} of {wanted} exactly right", wanted - wrong);
+    assert!(wrong * 20 <= wanted);
+}
+
+#[test]
+fn no_sound_table_raises_an_error() {
+    for case in (0..40).map(|seed| Case::random(seed, 0)) {
+        let deletes = if case.flags().contains("--deleted-when") { "--deleted-when op=D" } else { "" };
+        case.sandbox().ok(&format!("check {deletes}"));
+    }
+}
+
+#[test]
+fn a_row_edited_by_hand_is_unexplained() {
+    for seed in 0..12 {
+        let case = Case { kept_from: 0, ..Case::random(seed, seed as usize % 2) };
+        let Some(mut expected) = case.causes().filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost")) else { continue };
+        let sandbox = case.sandbox();
+        sandbox.write("history.csv", sandbox.read("history.csv").replacen(",北京,", ",edited,", 1));
+        expected.push("unexplained -?".into());
+        assert_eq!(sandbox.run(&format!("check --format json {}", case.flags())).causes(), expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
+    for kind in ACCIDENTS.into_iter().chain(LASTING) {
+        let cases = (0..).map(|seed| Case::random(seed, 1)).filter(|case| case.mistakes[0].kind == kind && case.causes().is_some());
+        for case in cases.take(2) {
+            let (sandbox, flags) = (case.sandbox(), case.flags());
+            let (before, report) = (sandbox.read("history.csv"), sandbox.run(&format!("check --format json --limit 9999 {flags}")).json());
+            let repair = sandbox.run(&format!("repair --in-place --allow-deletes {flags}"));
+            // Which of two different rows is right, or whose a row without a key is, only the user knows.
+            let expected = i32::from(["duplicate-key", "null-key"].contains(&kind));
+            assert_eq!((repair.code, sandbox.run(&format!("check {flags}")).code), (expected, expected), "{:?}: {repair:?}", case.mistakes);
+            let errors = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
+            let faulty: Vec<&str> = errors.map(|finding| finding["key"][0].as_str().unwrap_or("")).collect();
+            let sound_rows = |text: &str| {
+                let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+                records.filter(|record| !faulty.contains(&&record[0])).collect::<Vec<_>>()
+            };
+            assert_eq!(sound_rows(&sandbox.read("history.csv")), sound_rows(&before), "{:?}", case.mistakes);
+        }
+    }
+}
+
+#[test]
+fn repair_keeps_the_versions_of_a_day_whose_partition_is_missing() {
+    let is_mendable = |case: &Case| ["run-twice", "skipped-day", "closed-all-rows", "out-of-order"].contains(&case.mistakes[0].kind) && case.causes().is_some();
+    for case in (0..).map(|seed| Case { kept_from: 0, ..Case::random(seed, 1) }).filter(is_mendable).take(12) {
+        let (sandbox, missing) = (case.sandbox(), date(if case.mistakes[0].day == 5 { 7 } else { 5 }));
+        sandbox.remove(&format!("partitions/dt={missing}"));
+        let that_days = |text: String| {
+            let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+            records.filter(|record| record[3] == missing).map(|record| format!("{:?}\n", [&record[0], &record[1], &record[2]])).collect::<String>()
+        };
+        let repaired = sandbox.run(&format!("repair --allow-deletes {}", case.flags())).out;
+        assert_eq!(sorted(&that_days(repaired)), sorted(&that_days(sandbox.read("history.csv"))), "{:?}", case.mistakes);
+    }
+}

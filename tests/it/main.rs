@@ -1,0 +1,15 @@
+//! The tests that run the real program, in one binary so that they link once.
+
+mod bad_input;
+mod commands;
+mod diagnosis;
+mod docs;
+mod forms;
+mod properties;
+mod reference;
+mod sandbox;
+#[cfg(unix)]
+mod terminal;
+mod warehouse_files;
+#[cfg(unix)]
+mod writes;
