@@ -20,6 +20,7 @@ mod dataset;
 mod merge;
 mod query;
 mod read;
+mod sql;
 mod table;
 mod words;
 mod write;

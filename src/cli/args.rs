@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{asof, check, convert, diff, merge, replay, revise, show};
+use super::{asof, check, convert, diff, merge, replay, revise, show, sql};
 use crate::dataset::Settings;
 
 /// Explore, check and mend zipper tables (type 2 slowly changing dimensions)
@@ -90,6 +90,10 @@ pub enum Command {
     ///
     /// 把拉链表转换成其他类型的表
     Convert(convert::Args),
+    /// Print the SQL that runs a job in the warehouse, on Spark or DuckDB
+    ///
+    /// 输出在数仓（Spark 或 DuckDB）中运行任务的 SQL
+    Sql(sql::Args),
     /// Write what was inferred to lalian.toml
     ///
     /// 把推断出的设置写入 lalian.toml

@@ -13,6 +13,7 @@ mod output;
 mod replay;
 mod revise;
 mod show;
+mod sql;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,7 @@ fn run(cli: &Cli, context: &Context) -> Result<Status> {
         }
         Some(Command::Repair(args)) => return revise::run(Goal::Repair, args, context),
         Some(Command::Convert(args)) => convert::run(args, context),
+        Some(Command::Sql(args)) => sql::run(args, context),
         Some(Command::Init { table, force }) => {
             let (path, text) = context.open(table, Need::Verdict)?.write_settings(*force)?;
             context.say(dataset::created(path.display()));

@@ -25,6 +25,7 @@ mod sources;
 mod stored_columns;
 mod summary;
 pub mod typed;
+mod warehouse;
 
 use std::path::Path;
 
@@ -39,6 +40,7 @@ pub use report::Report;
 pub use revise::{Goal, Revision};
 pub use save::{InPlace, output_form};
 pub use settings::{FILE_NAME, Settings};
+pub use warehouse::Described;
 
 use crate::merge::Zipper;
 use crate::read::{Progress, Tally};

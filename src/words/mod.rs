@@ -10,6 +10,7 @@ pub mod common;
 pub mod dataset;
 mod error;
 pub mod read;
+pub mod sql;
 pub mod visible;
 pub mod write;
 

@@ -1,0 +1,79 @@
+//! SQL that runs the jobs in a warehouse and gives the rows that lalian gives. No I/O.
+
+mod dates;
+mod quote;
+mod refuse;
+mod render;
+mod reserved;
+#[cfg(test)]
+mod tests;
+
+pub use dates::{DateFormat, DateType};
+pub use quote::{Dialect, TableName};
+
+use crate::merge::{Feed, Unchanged};
+use crate::query::When;
+use crate::table::{Convention, Day, Schema};
+
+/// One line of a script.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    pub text: String,
+    pub phase: Option<Phase>,
+}
+
+/// The part of a merge that a line does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Join,
+    Close,
+    Append,
+}
+
+/// A zipper table as a warehouse holds it.
+#[derive(Clone, Debug)]
+pub struct Warehouse {
+    pub dialect: Dialect,
+    pub history: TableName,
+    pub partitions: TableName,
+    pub schema: Schema,
+    pub convention: Convention,
+    /// Other ends that open versions were seen to have; `None` is NULL.
+    pub other_open_ends: Vec<Option<String>>,
+    /// The type of the start and the end, if it was given.
+    pub date_type: Option<DateType>,
+    pub day_column: String,
+    pub day_format: DateFormat,
+    pub day_offset: i32,
+    /// The column that dates each whole copy, and how it is spelled.
+    pub copies: Option<(String, DateFormat)>,
+    pub feed: Feed,
+    pub unchanged: Unchanged,
+    /// A column and its value; no value is any but NULL.
+    pub deleted_when: Option<(String, Option<String>)>,
+    pub order_by: Option<String>,
+    pub created: Option<String>,
+}
+
+/// What a script does. The days of `Init` and `Merge` are the partition's, before any offset.
+#[derive(Clone, Debug)]
+pub enum Job {
+    Init { day: Day },
+    Merge { day: Day, keep: Option<u16>, allow_gaps: bool, allow_deletes: bool },
+    AsOf { when: When, copy: Option<Day> },
+    Rollback { day: Day },
+    Suspects(Export),
+}
+
+/// Which keys `suspects` exports, and where to.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The history's path and the partitions', as the engine sees them.
+    pub paths: [String; 2],
+    pub limit: u32,
+    /// The first partition to compare.
+    pub from: Option<Day>,
+    /// The last day that the job should have merged.
+    pub through: Option<Day>,
+    pub copy: Option<Day>,
+}

@@ -1,0 +1,1 @@
+//! Quoting, refusals and the marks of the phases.
