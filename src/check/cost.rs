@@ -24,7 +24,11 @@ pub struct Cost {
 impl Cost {
     pub(super) fn of(harms: &[Harm]) -> Cost {
         let count = |wanted| harms.iter().filter(|harm| **harm == wanted).count();
-        Cost { wrong_today: count(Harm::WrongToday), wrong_in_the_past: count(Harm::WrongInThePast), harmless: count(Harm::Harmless) }
+        Cost {
+            wrong_today: count(Harm::WrongToday),
+            wrong_in_the_past: count(Harm::WrongInThePast),
+            harmless: count(Harm::Harmless),
+        }
     }
 }
 
@@ -41,5 +45,9 @@ pub fn harm(table: &Table, damaged: &[Version], right: &[Version], today: Day) -
         return Harm::WrongToday;
     }
     let visible: Vec<Version> = damaged.iter().copied().filter(|version| !version.is_empty()).collect();
-    if is_well_formed(&visible) && first_difference(table, &visible, right).is_none() { Harm::Harmless } else { Harm::WrongInThePast }
+    if is_well_formed(&visible) && first_difference(table, &visible, right).is_none() {
+        Harm::Harmless
+    } else {
+        Harm::WrongInThePast
+    }
 }

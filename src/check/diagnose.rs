@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::compare::agrees;
-use super::cost::{Harm, harm};
+use super::cost::harm;
 use super::search::{Scenario, Search};
 use super::{Audit, Cause, CauseKind, Cost, Kind, propose, symptoms};
 use crate::merge::{Flaws, Job, KeyRows, Lens, Mistake, Plan, Slip, Work, Zipper};
@@ -29,9 +29,10 @@ pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
     let is_left = |key: &&KeyId| causes.iter().all(|cause| cause.keys.binary_search(key).is_err());
     let left: Vec<KeyId> = audit.faulty.iter().filter(is_left).copied().collect();
     causes.extend(symptoms::name(zipper, &left, Some((&plan, through))));
-    for cause in &mut causes {
-        let is_verified = cause.date.is_none_or(|day| calendar.has_partition(day));
-        cause.cost = is_verified.then(|| cost(zipper, &cause.keys, through));
+    for cause in
+        causes.iter_mut().filter(|cause| !cause.confirmed && cause.date.is_none_or(|day| calendar.has_partition(day)))
+    {
+        cause.cost = Some(cost(zipper, &cause.keys, Lens::Stored, through));
     }
     sorted(causes)
 }
@@ -42,16 +43,23 @@ pub fn attribute(zipper: &Zipper, audit: &Audit, job: Job, mistakes: &[Mistake])
     let with = scenario.plan(zipper);
     let cause = |(index, mistake): (usize, &Mistake)| {
         let without = scenario.without(index).plan(zipper);
-        let altered = map_keys(zipper, &audit.faulty, |rows, [ours, theirs]| {
-            let damaged = zipper.chain(rows, Lens::Replay(&with), Day::LAST, ours);
-            if agrees(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&without), Day::LAST, theirs)) {
-                return None;
-            }
-            Some((rows.key, harm(&zipper.table, damaged, zipper.chain(rows, Lens::Replay(&zipper.sound), Day::LAST, theirs), Day::LAST)))
+        let keys = map_keys(zipper, &audit.faulty, |rows, [ours, theirs]| {
+            let [with, without] = [&with, &without].map(Lens::Replay);
+            let is_same = agrees(
+                &zipper.table,
+                zipper.chain(rows, with, Day::LAST, ours),
+                zipper.chain(rows, without, Day::LAST, theirs),
+            );
+            (!is_same).then_some(rows.key)
         });
-        let (keys, harms): (Vec<KeyId>, Vec<Harm>) = altered.into_iter().unzip();
+        let cost = cost(zipper, &keys, Lens::Replay(&zipper.plan(job, &[*mistake])), Day::LAST);
         let until = if let Slip::RerunAfter(later) | Slip::RanAfter(later) = mistake.slip { Some(later) } else { None };
-        Cause { confirmed: true, until, cost: Some(Cost::of(&harms)), ..Cause::unconfirmed(CauseKind::of(mistake.slip), Some(mistake.day), keys) }
+        Cause {
+            confirmed: true,
+            until,
+            cost: Some(cost),
+            ..Cause::unconfirmed(CauseKind::of(mistake.slip), Some(mistake.day), keys)
+        }
     };
     sorted(mistakes.iter().enumerate().map(cause).collect())
 }
@@ -165,6 +173,8 @@ fn confirm(search: &Search, scenario: &Scenario, index: usize, audit: &Audit) ->
     };
     let keys = map_keys(zipper, &audit.faulty, needs);
     let mut cause = Cause { confirmed: true, ..Cause::unconfirmed(kind_of(zipper, mistake), Some(mistake.day), keys) };
+    // A key may have several causes, so each is charged only with what it would do alone.
+    cause.cost = Some(cost(zipper, &cause.keys, Lens::Replay(&zipper.plan(scenario.job, &[mistake])), through));
     match mistake.slip {
         Slip::RerunAfter(later) | Slip::RanAfter(later) => cause.until = Some(later),
         slip if propose::is_lasting(slip) => {
@@ -234,9 +244,10 @@ fn kind_of(zipper: &Zipper, mistake: Mistake) -> CauseKind {
     }
 }
 
-fn cost(zipper: &Zipper, keys: &[KeyId], through: Day) -> Cost {
-    Cost::of(&map_keys(zipper, keys, |rows, work| {
-        let right = zipper.chain(rows, Lens::Replay(&zipper.sound), through, &mut work[0]);
-        Some(harm(&zipper.table, &rows.stored, right, through))
+/// What `damaged` gets wrong about these keys.
+fn cost(zipper: &Zipper, keys: &[KeyId], damaged: Lens, through: Day) -> Cost {
+    Cost::of(&map_keys(zipper, keys, |rows, [ours, theirs]| {
+        let right = zipper.chain(rows, Lens::Replay(&zipper.sound), through, theirs);
+        Some(harm(&zipper.table, zipper.chain(rows, damaged, through, ours), right, through))
     }))
 }

@@ -15,8 +15,8 @@ mod symptoms;
 
 pub use audit::Audit;
 pub use cause::{Cause, CauseKind};
-pub use cost::Cost;
 pub use compare::{agrees, differences};
+pub use cost::Cost;
 pub use diagnose::{attribute, diagnose};
 pub use finding::{Finding, Kind, Kinds};
 pub use repair::{Mend, Obstacle, mend};

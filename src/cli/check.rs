@@ -129,7 +129,7 @@ fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context)
 fn cure(cause: &Cause, report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> Text {
     let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from);
     let flags = context.flags.entries().into_iter().flat_map(|(name, _)| {
- let values = context.flags.typed(&name);
+        let values = context.flags.typed(&name);
         let values = if name == "partitions" { values } else { vec![values.join(",")] };
         values.into_iter().map(move |value| format!("--{name} {}", quoted(&value)))
     });

@@ -42,7 +42,10 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         return args.output.write(&sheet, &dataset, context);
     }
     let heading = say::key_heading(visible::text(&dataset.table().key(key).label()), common::versions(chain.len()));
-    let width = crossterm::terminal::size().ok().filter(|_| std::io::stdout().is_terminal()).map_or(78, |(columns, _)| columns.clamp(22, 122) - 2);
+    let width = crossterm::terminal::size()
+        .ok()
+        .filter(|_| std::io::stdout().is_terminal())
+        .map_or(78, |(columns, _)| columns.clamp(22, 122) - 2);
     let timeline = tui::timeline_text(dataset.table(), &chain, context.theme(), width);
     let mut text = format!("{}\n\n{}\n", heading.get(context.lang), timeline).into_bytes();
     sheet.write(&Form::Table, &mut text)?;

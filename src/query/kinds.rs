@@ -147,8 +147,8 @@ impl Storage {
             all.closed.add(part.closed);
             all.deleted.add(part.deleted);
             all.updates += part.updates;
- all.starts += part.starts;
- all.ends += part.ends;
+            all.starts += part.starts;
+            all.ends += part.ends;
         };
         Storage {
             days: parts.iter().fold(ByDay::default(), |all, part| all.absorb(part, add)),

@@ -32,7 +32,8 @@ impl Passage {
         zipper.gather(key, &mut cursor.rows);
         let Cursor { rows: key_rows, work } = &mut cursor;
         let [before, after] = [day - 1, day].map(|through| zipper.chain(key_rows, lens, through, work).to_vec());
-        let mut rows: Vec<(RowId, Fate)> = key_rows.arrivals_on(day).iter().map(|arrival| (arrival.row, Fate::NotRun)).collect();
+        let mut rows: Vec<(RowId, Fate)> =
+            key_rows.arrivals_on(day).iter().map(|arrival| (arrival.row, Fate::NotRun)).collect();
         let was_open = before.iter().rfind(|version| version.is_open());
         let mut told = 0;
         zipper.trace(key_rows, Lens::Replay(plan), day, work, |run, arrivals, outcome| {
@@ -58,7 +59,9 @@ impl Passage {
         // Before the base nothing is replayed, and the history's own rows tell what came.
         if rows.is_empty() {
             let opened = after.iter().filter(|version| version.start.day() == day);
-            rows.extend(opened.map(|version| (version.row, if was_open.is_some() { Fate::Changed } else { Fate::New })));
+            rows.extend(
+                opened.map(|version| (version.row, if was_open.is_some() { Fate::Changed } else { Fate::New })),
+            );
             rows.extend(was_open.filter(|_| !after.iter().any(Version::is_open)).map(|open| (open.row, Fate::Deleted)));
         }
         Passage { before, rows, after }

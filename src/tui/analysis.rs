@@ -33,7 +33,10 @@ impl Analysis {
             let (zipper, lens) = (scene.zipper(), scene.lens());
             let totals = || {
                 let expected = zipper.totals(Lens::Replay(&zipper.sound), Day::LAST);
-                Stage::Totals([if scene.mistakes().is_empty() { expected.clone() } else { zipper.totals(lens, Day::LAST) }, expected])
+                Stage::Totals([
+                    if scene.mistakes().is_empty() { expected.clone() } else { zipper.totals(lens, Day::LAST) },
+                    expected,
+                ])
             };
             let stages: [&dyn Fn() -> Stage; 2] = [&|| Stage::Storage(Storage::of(zipper, lens)), &totals];
             stages.iter().take_while(|_| !progress.is_cancelled()).for_each(|stage| deliver(stage()));
@@ -53,7 +56,7 @@ impl Analysis {
     }
 
     /// Takes the stages that are done; with `counts_only`, not those that name faults.
- pub fn collect(&mut self, counts_only: bool) {
+    pub fn collect(&mut self, counts_only: bool) {
         while let Some(stage) = (!counts_only || self.totals.is_none()).then(|| self.job.take()).flatten() {
             match stage {
                 Stage::Storage(storage) => self.storage = Some(storage),
@@ -71,6 +74,7 @@ impl Analysis {
     /// Whether a mistake is dated on `day`, or with none known yet, whether keys go wrong on it.
     pub fn is_faulty(&self, day: Day) -> bool {
         let is_undated = self.causes().is_empty() || self.causes().iter().any(|cause| cause.date.is_none());
-        self.causes().iter().any(|cause| cause.date == Some(day)) || (is_undated && self.audit.as_ref().is_some_and(|audit| audit.by_day.cloned(day) > 0))
+        self.causes().iter().any(|cause| cause.date == Some(day))
+            || (is_undated && self.audit.as_ref().is_some_and(|audit| audit.by_day.cloned(day) > 0))
     }
 }

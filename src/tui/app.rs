@@ -59,7 +59,8 @@ pub struct App {
 impl App {
     /// Without `wake`, all work is done at once.
     pub fn new(start: Start, theme: Theme, wake: Option<Wake>) -> App {
-        let (path, flags) = if let Start::Table(path, flags) = &start { (path.clone(), *flags.clone()) } else { Default::default() };
+        let (path, flags) =
+            if let Start::Table(path, flags) = &start { (path.clone(), *flags.clone()) } else { Default::default() };
         let mut app = App {
             theme,
             explorer: None,
@@ -86,7 +87,11 @@ impl App {
         app
     }
 
-    pub fn start_task(&mut self, label: Text, work: impl FnOnce(&crate::read::Progress) -> Result<Done> + Send + 'static) {
+    pub fn start_task(
+        &mut self,
+        label: Text,
+        work: impl FnOnce(&crate::read::Progress) -> Result<Done> + Send + 'static,
+    ) {
         self.task = Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
     }
 
@@ -111,7 +116,8 @@ impl App {
                 let mut explorer = Explorer::new(Arc::from(dataset), is_sample, &self.worker);
                 let old = old.take().filter(|_| self.course.take().is_none());
                 old.iter().for_each(|old| explorer.take_gaze_of(old));
-                self.notice = if old.is_some() { Some(say::reloaded()) } else { note.or(is_sample.then(say::sample_welcome)) };
+                self.notice =
+                    if old.is_some() { Some(say::reloaded()) } else { note.or(is_sample.then(say::sample_welcome)) };
                 (self.explorer, self.flags) = (Some(explorer), *flags);
                 // Freeing millions of rows would hold up the next frame.
                 self.worker.another(false).start::<()>(move |_, _| drop(old));
@@ -157,7 +163,8 @@ impl App {
             return self.press(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
         }
         let action = keys::action(key);
-        let is_urgent = key.modifiers.contains(KeyModifiers::CONTROL) && matches!(action, Some(Action::Quit | Action::Suspend));
+        let is_urgent =
+            key.modifiers.contains(KeyModifiers::CONTROL) && matches!(action, Some(Action::Quit | Action::Suspend));
         match self.overlay.as_mut().filter(|_| !is_urgent).map(|overlay| overlay.press(key)) {
             None => action.into_iter().for_each(|action| self.act(action)),
             Some(Reply::Stays) => {}
@@ -170,7 +177,11 @@ impl App {
 
     /// How long until the screen must be drawn again though nothing has happened.
     pub fn next_tick(&self) -> Option<Duration> {
-        let is_waiting = self.task.is_some() || self.explorer.as_ref().is_some_and(|explorer| explorer.search.as_ref().is_some_and(|search| search.job.is_some()));
+        let is_waiting = self.task.is_some()
+            || self
+                .explorer
+                .as_ref()
+                .is_some_and(|explorer| explorer.search.as_ref().is_some_and(|search| search.job.is_some()));
         self.explorer.as_ref().and_then(Explorer::next_tick).or(is_waiting.then_some(Duration::from_millis(100)))
     }
 

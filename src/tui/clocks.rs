@@ -36,7 +36,9 @@ impl Explorer {
         let (span, census) = (self.span(), &self.scene.zipper().calendar.census);
         let times = |step: Option<&Step>| census.cloned(step?.day).times;
         match times(self.steps().first()).zip(times(self.steps().last())) {
-            Some(((first, _), (_, last))) if span.1 - span.0 <= 2 * Instant::DAY && first < last => (first, last + (last - first) / 3),
+            Some(((first, _), (_, last))) if span.1 - span.0 <= 2 * Instant::DAY && first < last => {
+                (first, last + (last - first) / 3)
+            }
             _ => span,
         }
     }
@@ -82,10 +84,19 @@ impl Explorer {
         let Some(key) = self.current() else { return false };
         let is_timed = self.table().convention.timed;
         let mut cursor = Cursor::default();
-        let edges = self.scene.chain(key, Day::LAST, &mut cursor).iter().flat_map(|version| [version.start, version.end]);
-        let edges = edges.filter(|edge| *edge != Instant::OPEN && !edge.is_dawn()).map(|edge| if is_timed { edge } else { edge.day().end() });
+        let edges =
+            self.scene.chain(key, Day::LAST, &mut cursor).iter().flat_map(|version| [version.start, version.end]);
+        let edges = edges
+            .filter(|edge| *edge != Instant::OPEN && !edge.is_dawn())
+            .map(|edge| if is_timed { edge } else { edge.day().end() });
         let slider = self.slider();
-        let Some(edge) = (if way == Way::On { edges.filter(|edge| *edge > slider).min() } else { edges.filter(|edge| *edge < slider).max() }) else { return false };
+        let Some(edge) = (if way == Way::On {
+            edges.filter(|edge| *edge > slider).min()
+        } else {
+            edges.filter(|edge| *edge < slider).max()
+        }) else {
+            return false;
+        };
         self.gaze.selected = key;
         self.go_to(edge);
         true
@@ -97,7 +108,17 @@ impl Explorer {
             self.step_to_day(instant.day());
         }
         self.slide_to(instant);
-        self.gaze.slider.take_if(|slider| self.gaze.view == View::Merge || *slider == self.scene.zipper().calendar.steps.get(self.gaze.step).map_or(Instant::OPEN, |step| step.day.end()));
+        self.gaze.slider.take_if(|slider| {
+            self.gaze.view == View::Merge
+                || *slider
+                    == self
+                        .scene
+                        .zipper()
+                        .calendar
+                        .steps
+                        .get(self.gaze.step)
+                        .map_or(Instant::OPEN, |step| step.day.end())
+        });
     }
 
     pub fn zoom(&mut self, way: Way) {

@@ -18,8 +18,21 @@ use crate::table::{Day, Instant, record};
 use crate::words::{Result, Text, common, dataset, tui as say};
 use crate::write::atomic;
 
-const EDITABLE: [&str; 13] =
-    ["key", "start", "end", "ends", "open-end", "feed", "unchanged", "ignore", "order-by", "deleted-when", "created", "day-offset", "through"];
+const EDITABLE: [&str; 13] = [
+    "key",
+    "start",
+    "end",
+    "ends",
+    "open-end",
+    "feed",
+    "unchanged",
+    "ignore",
+    "order-by",
+    "deleted-when",
+    "created",
+    "day-offset",
+    "through",
+];
 /// The frames over which a row moves in the slow merge.
 pub const MOVE_FRAMES: u8 = 6;
 
@@ -37,7 +50,8 @@ impl App {
         }
         let Some(explorer) = &mut self.explorer else { return };
         let (step, steps) = (explorer.gaze.step, explorer.steps().len());
-        explorer.is_playing &= matches!(action, Action::Play | Action::Show(_) | Action::NextView(_) | Action::Line(_) | Action::Zoom(_));
+        explorer.is_playing &=
+            matches!(action, Action::Play | Action::Show(_) | Action::NextView(_) | Action::Line(_) | Action::Zoom(_));
         match action {
             Action::Step(way) => explorer.step_to(way.apply(step, 1, steps)),
             Action::StepToEnd(way) => explorer.step_to(way.apply(step, usize::MAX, steps)),
@@ -60,7 +74,9 @@ impl App {
             Action::End(way) => explorer.move_by(way, usize::MAX),
             Action::Columns(way) => explorer.move_across(way),
             Action::Show(view) => explorer.gaze.view = view,
-            Action::NextView(way) => explorer.gaze.view = View::ALL[(explorer.gaze.view as usize + if way == Way::On { 1 } else { 4 }) % 5],
+            Action::NextView(way) => {
+                explorer.gaze.view = View::ALL[(explorer.gaze.view as usize + if way == Way::On { 1 } else { 4 }) % 5]
+            }
             Action::Enter => explorer.enter(),
             Action::Find => self.overlay = Some(Overlay::prompt(say::ask_find(), Purpose::Find, "")),
             Action::FindAgain(way) => self.notice = explorer.find_again(way),
@@ -74,7 +90,8 @@ impl App {
             Action::SwitchAccount => self.notice = explorer.switch_account(),
             Action::Walk => explorer.walk_on(),
             Action::WhatIf => {
-                let items: Vec<_> = explorer.what_ifs().into_iter().map(|(label, mistake)| (label, Choice::Try(mistake))).collect();
+                let items: Vec<_> =
+                    explorer.what_ifs().into_iter().map(|(label, mistake)| (label, Choice::Try(mistake))).collect();
                 self.notice = items.is_empty().then(say::nothing_to_replay);
                 self.overlay = (!items.is_empty()).then(|| Overlay::menu(say::what_if_title(explorer.day()), items));
             }
@@ -82,7 +99,8 @@ impl App {
             Action::PreviewRepair => {
                 let data = explorer.scene.data.clone();
                 self.start_task(say::repairing(), move |_| {
-                    data.revise(Goal::Repair, Audit::of(&data.zipper, Lens::Stored), Default::default()).map(|revision| Done::Repair(Account::Repair(revision)))
+                    data.revise(Goal::Repair, Audit::of(&data.zipper, Lens::Stored), Default::default())
+                        .map(|revision| Done::Repair(Account::Repair(revision)))
                 });
             }
             Action::Save => self.overlay = Some(explorer.save_menu()),
@@ -103,12 +121,22 @@ impl App {
         let done = match reply {
             Reply::Chose(Choice::Lesson(lesson)) => return self.begin_lesson(lesson),
             Reply::Chose(Choice::Answer(answer)) | Reply::Typed(Purpose::Answer, answer) => return self.judge(&answer),
-            Reply::Chose(Choice::Edit(name, value)) => return self.overlay = Some(Overlay::prompt(Text::plain(format!("{name} =")), Purpose::Setting(name), value)),
-            Reply::Typed(Purpose::Setting(name), value) => {
-                self.flags.with(name, Some(value.trim()).filter(|value| !value.is_empty()).map(Into::into)).map(|flags| self.load(flags))
+            Reply::Chose(Choice::Edit(name, value)) => {
+                return self.overlay =
+                    Some(Overlay::prompt(Text::plain(format!("{name} =")), Purpose::Setting(name), value));
             }
-            Reply::Typed(Purpose::Save(saving), path) if !path.trim().is_empty() => return self.save(saving, path.trim().into()),
-            reply => self.explorer.as_mut().map_or(Ok(None), |explorer| explorer.answer(reply)).map(|overlay| self.overlay = overlay),
+            Reply::Typed(Purpose::Setting(name), value) => self
+                .flags
+                .with(name, Some(value.trim()).filter(|value| !value.is_empty()).map(Into::into))
+                .map(|flags| self.load(flags)),
+            Reply::Typed(Purpose::Save(saving), path) if !path.trim().is_empty() => {
+                return self.save(saving, path.trim().into());
+            }
+            reply => self
+                .explorer
+                .as_mut()
+                .map_or(Ok(None), |explorer| explorer.answer(reply))
+                .map(|overlay| self.overlay = overlay),
         };
         if let Err(error) = done {
             self.overlay = Some(Overlay::Error(error));
@@ -118,7 +146,9 @@ impl App {
     fn save(&mut self, saving: Saving, path: PathBuf) {
         let Some(explorer) = &self.explorer else { return };
         let (scene, day, slider) = (explorer.scene.clone(), explorer.day(), explorer.slider());
-        self.start_task(say::saving(), move |_| save(&scene, saving, &path, day, slider).map(|()| Done::Saved(dataset::created(path.display()))));
+        self.start_task(say::saving(), move |_| {
+            save(&scene, saving, &path, day, slider).map(|()| Done::Saved(dataset::created(path.display())))
+        });
     }
 }
 
@@ -152,7 +182,9 @@ impl Explorer {
                 let name = format!("{}-{name}.csv", self.scene.data.home.location.title);
                 return Ok(Some(Overlay::prompt(say::ask_file(), Purpose::Save(saving), name)));
             }
-            Reply::Typed(Purpose::Filter, text) => self.gaze.filter = (!text.is_empty()).then(|| self.parse_filter(&text)).transpose()?,
+            Reply::Typed(Purpose::Filter, text) => {
+                self.gaze.filter = (!text.is_empty()).then(|| self.parse_filter(&text)).transpose()?
+            }
             Reply::Typed(_, text) if text.is_empty() => {}
             Reply::Typed(Purpose::Find, text) => self.find(&text)?,
             Reply::Typed(Purpose::Date, text) => self.go_to(self.read_date(&text)?),
@@ -163,9 +195,13 @@ impl Explorer {
 
     /// A typed date. Without a year, it has the slider's.
     pub fn read_date(&self, text: &str) -> Result<Instant> {
-        let read = |text: &str| typed::period(text, self.scene.data.settings().date_order, self.table().convention.zone).map(|(_, last)| last);
+        let read = |text: &str| {
+            typed::period(text, self.scene.data.settings().date_order, self.table().convention.zone)
+                .map(|(_, last)| last)
+        };
         let year = chrono::Datelike::year(&self.slider().day().date());
-        let in_this_year = ["-", "/", "年"].iter().find_map(|separator| read(&format!("{year}{separator}{}", text.trim())).ok());
+        let in_this_year =
+            ["-", "/", "年"].iter().find_map(|separator| read(&format!("{year}{separator}{}", text.trim())).ok());
         in_this_year.map_or_else(|| read(text), Ok)
     }
 
@@ -208,7 +244,10 @@ impl Explorer {
         let Account::Repair(revision) = &account else { return Text::default() };
         let left = (!revision.obstacles.is_empty()).then(|| say::left_unmended(common::keys(revision.obstacles.len())));
         let next = (!revision.keys.is_empty()).then(say::save_or_undo);
-        let notice = Text::join([say::would_mend(common::keys(revision.keys.len()))].into_iter().chain(left).chain(next), crate::words::check::semicolon());
+        let notice = Text::join(
+            [say::would_mend(common::keys(revision.keys.len()))].into_iter().chain(left).chain(next),
+            crate::words::check::semicolon(),
+        );
         if !revision.keys.is_empty() {
             let mended = Filter::Among(Arc::new(revision.keys.clone()), say::mended());
             self.show(account);
@@ -220,8 +259,14 @@ impl Explorer {
 
     fn save_menu(&self) -> Overlay {
         let repair = matches!(self.scene.account, Account::Repair(_)).then(|| (say::save_repair(), Saving::Repair));
-        let others = [(say::save_snapshot(super::widgets::moment(self.slider())), Saving::Snapshot), (say::save_step(self.scene.name(), self.day()), Saving::Step)];
-        Overlay::menu(say::save_title(), repair.into_iter().chain(others).map(|(label, saving)| (label, Choice::Save(saving))).collect())
+        let others = [
+            (say::save_snapshot(super::widgets::moment(self.slider())), Saving::Snapshot),
+            (say::save_step(self.scene.name(), self.day()), Saving::Step),
+        ];
+        Overlay::menu(
+            say::save_title(),
+            repair.into_iter().chain(others).map(|(label, saving)| (label, Choice::Save(saving))).collect(),
+        )
     }
 
     fn settings_menu(&self) -> Overlay {
@@ -236,8 +281,13 @@ impl Explorer {
     /// The current key's rows as CSV: those on screen in the Snapshot view, else its whole chain.
     fn rows_to_copy(&self) -> (String, usize) {
         let (data, mut text) = (&self.scene.data, Vec::new());
-        let mut chain = self.current().map(|key| self.scene.chain(key, self.day(), &mut Cursor::default()).to_vec()).unwrap_or_default();
-        chain.retain(|version| self.gaze.view != View::Snapshot || When::at(self.slider()).selects(self.table(), version));
+        let mut chain = self
+            .current()
+            .map(|key| self.scene.chain(key, self.day(), &mut Cursor::default()).to_vec())
+            .unwrap_or_default();
+        chain.retain(|version| {
+            self.gaze.view != View::Snapshot || When::at(self.slider()).selects(self.table(), version)
+        });
         chain.truncate(1000);
         record::push_record(&mut text, data.columns().into_iter().map(Some));
         data.records(&chain).into_iter().for_each(|row| record::push_record(&mut text, row.values));

@@ -43,7 +43,11 @@ pub struct Layout {
 impl App {
     pub fn draw(&mut self, frame: &mut Frame) {
         let area = frame.area();
-        let mut canvas = Canvas { buffer: frame.buffer_mut(), theme: self.theme, layout: Layout { held: self.layout.held, ..Layout::default() } };
+        let mut canvas = Canvas {
+            buffer: frame.buffer_mut(),
+            theme: self.theme,
+            layout: Layout { held: self.layout.held, ..Layout::default() },
+        };
         let cursor = self.paint(&mut canvas, area);
         self.layout = canvas.layout;
         cursor.into_iter().for_each(|position| frame.set_cursor_position(position));
@@ -63,7 +67,14 @@ impl App {
         }
         let caption = self.course.as_ref().map(|course| lesson::Caption::of(course, canvas.theme, area.width));
         let heights = [2, caption.as_ref().map_or(0, lesson::Caption::height)].map(Constraint::Length);
-        let [top, lesson_area, body, clocks, bottom] = Split::vertical([heights[0], heights[1], Constraint::Fill(1), Constraint::Length(2), Constraint::Length(1)]).areas(area);
+        let [top, lesson_area, body, clocks, bottom] = Split::vertical([
+            heights[0],
+            heights[1],
+            Constraint::Fill(1),
+            Constraint::Length(2),
+            Constraint::Length(1),
+        ])
+        .areas(area);
         header::draw(canvas, top, self.explorer.as_ref());
         caption.iter().for_each(|caption| caption.draw(canvas, lesson_area));
         match (&self.explorer, &self.task) {

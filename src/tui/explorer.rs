@@ -102,22 +102,55 @@ impl Explorer {
         let calendar = &data.zipper.calendar;
         let last = if data.home.has_history { calendar.merged } else { calendar.steps.len() };
         let gaze = Gaze { step: if at_first_day { 0 } else { last.saturating_sub(1) }, ..Gaze::default() };
-        let (slice_column, scene, worker) = (fewest_values(data.table()), Arc::new(Scene::plain(data)), worker.another(is_small));
-        let listing = || Listing::new(Query { scene: scene.clone(), through: Day::LAST, scope: Scope::All, filters: Vec::new() }, worker.another(false));
+        let (slice_column, scene, worker) =
+            (fewest_values(data.table()), Arc::new(Scene::plain(data)), worker.another(is_small));
+        let listing = || {
+            Listing::new(
+                Query { scene: scene.clone(), through: Day::LAST, scope: Scope::All, filters: Vec::new() },
+                worker.another(false),
+            )
+        };
         let (listing, slice, analysis) = (listing(), listing(), Analysis::start(scene.clone(), &worker));
-        let mut explorer = Explorer { scene, gaze, is_playing: false, is_blindfolded: false, analysis, listing, slice, search: None, worker, slice_column };
+        let mut explorer = Explorer {
+            scene,
+            gaze,
+            is_playing: false,
+            is_blindfolded: false,
+            analysis,
+            listing,
+            slice,
+            search: None,
+            worker,
+            slice_column,
+        };
         explorer.catch_up();
         explorer
     }
 
     /// Looks at the same things as an explorer of the table before it was reloaded.
     pub fn take_gaze_of(&mut self, old: &Explorer) {
-        let same_key = |key: KeyId| if key.0 < old.table().key_count() { self.table().seek(old.table().key(key)) } else { key };
+        let same_key =
+            |key: KeyId| if key.0 < old.table().key_count() { self.table().seek(old.table().key(key)) } else { key };
         let steps = &self.scene.zipper().calendar.steps;
         let was_at_end = old.gaze.step + 1 == old.scene.zipper().calendar.merged;
-        let step = if was_at_end { self.gaze.step } else { steps.partition_point(|step| step.day <= old.day()).saturating_sub(1) };
-        let filter = old.gaze.filter.clone().filter(|filter| matches!(filter, Filter::Key(_) | Filter::Text(_) | Filter::Changed));
-        self.gaze = Gaze { step, filter, selected: same_key(old.gaze.selected), top: same_key(old.gaze.top), check: (0, 0), ..old.gaze.clone() };
+        let step = if was_at_end {
+            self.gaze.step
+        } else {
+            steps.partition_point(|step| step.day <= old.day()).saturating_sub(1)
+        };
+        let filter = old
+            .gaze
+            .filter
+            .clone()
+            .filter(|filter| matches!(filter, Filter::Key(_) | Filter::Text(_) | Filter::Changed));
+        self.gaze = Gaze {
+            step,
+            filter,
+            selected: same_key(old.gaze.selected),
+            top: same_key(old.gaze.top),
+            check: (0, 0),
+            ..old.gaze.clone()
+        };
     }
 
     pub fn table(&self) -> &Table {
@@ -156,8 +189,16 @@ impl Explorer {
         let attributes: Vec<Column> = table.schema.attributes().collect();
         let column = *attributes.get((self.slice_column + self.gaze.column) % attributes.len().max(1))?;
         let key = KeyId(self.gaze.selected.0.min(table.key_count().checked_sub(1)?));
-        let valid = self.scene.chain(key, self.day(), &mut Cursor::default()).iter().find(|version| when.selects(table, version)).map(|version| version.row);
-        Some(Condition { column, value: table.rows.field(valid.unwrap_or(table.index.rows(key)[0]), column).value().map(String::from) })
+        let valid = self
+            .scene
+            .chain(key, self.day(), &mut Cursor::default())
+            .iter()
+            .find(|version| when.selects(table, version))
+            .map(|version| version.row);
+        Some(Condition {
+            column,
+            value: table.rows.field(valid.unwrap_or(table.index.rows(key)[0]), column).value().map(String::from),
+        })
     }
 
     /// Takes the results of background work, and asks again for whatever has changed.
@@ -165,16 +206,20 @@ impl Explorer {
         self.analysis.collect(self.is_blindfolded);
         let (gaze, day) = (&self.gaze, self.tables_day());
         let query = |scope, filters| Query { scene: self.scene.clone(), through: self.day(), scope, filters };
-        let slice = (gaze.view == View::Tables).then(|| query(Scope::Valid(day.end()), self.slice_condition().map(Filter::Value).into_iter().collect()));
+        let slice = (gaze.view == View::Tables)
+            .then(|| query(Scope::Valid(day.end()), self.slice_condition().map(Filter::Value).into_iter().collect()));
         let scope = match (gaze.view, self.kind()) {
             (View::Timeline | View::Check, _) | (View::Tables, TableKind::Slice) => Scope::All,
             (View::Merge, _) => Scope::Merged,
-            (View::Snapshot, _) => gaze.pin.map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider())),
+            (View::Snapshot, _) => {
+                gaze.pin.map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider()))
+            }
             (View::Tables, TableKind::Incremental) => Scope::ChangedOn(day),
             (View::Tables, TableKind::Zipper | TableKind::Journal) => Scope::Begun(day),
             (View::Tables, _) => Scope::Valid(day.end()),
         };
-        let (listed, slice) = (query(scope, gaze.filter.iter().cloned().collect()), slice.unwrap_or(query(Scope::All, Vec::new())));
+        let (listed, slice) =
+            (query(scope, gaze.filter.iter().cloned().collect()), slice.unwrap_or(query(Scope::All, Vec::new())));
         self.listing.follow(listed);
         self.slice.follow(slice);
     }
@@ -182,6 +227,19 @@ impl Explorer {
 
 /// Which attribute has the fewest values, though more than one.
 fn fewest_values(table: &Table) -> usize {
-    let distinct = |column| table.sample(40).map(|key| table.rows.field(table.index.rows(key)[0], column).0).collect::<foldhash::HashSet<_>>().len();
-    table.schema.attributes().take(32).map(distinct).enumerate().min_by_key(|&(_, values)| (values < 2, values)).map_or(0, |(index, _)| index)
+    let distinct = |column| {
+        table
+            .sample(40)
+            .map(|key| table.rows.field(table.index.rows(key)[0], column).0)
+            .collect::<foldhash::HashSet<_>>()
+            .len()
+    };
+    table
+        .schema
+        .attributes()
+        .take(32)
+        .map(distinct)
+        .enumerate()
+        .min_by_key(|&(_, values)| (values < 2, values))
+        .map_or(0, |(index, _)| index)
 }

@@ -62,7 +62,11 @@ impl Worker {
                 work(&shared, &deliver);
             }
         };
-        if self.is_background() { drop(std::thread::spawn(run)) } else { run() }
+        if self.is_background() {
+            drop(std::thread::spawn(run))
+        } else {
+            run()
+        }
         Job { progress, results }
     }
 }

@@ -51,7 +51,9 @@ pub struct Query {
 
 impl Query {
     fn is_same(&self, other: &Query) -> bool {
-        let same_filter = |pair: (&Filter, &Filter)| if let (Filter::Among(a, _), Filter::Among(b, _)) = pair { Arc::ptr_eq(a, b) } else { pair.0 == pair.1 };
+        let same_filter = |pair: (&Filter, &Filter)| {
+            if let (Filter::Among(a, _), Filter::Among(b, _)) = pair { Arc::ptr_eq(a, b) } else { pair.0 == pair.1 }
+        };
         Arc::ptr_eq(&self.scene, &other.scene)
             && (self.scope, self.filters.len()) == (other.scope, other.filters.len())
             && (self.through == other.through || (self.scope == Scope::All && !self.filters.contains(&Filter::Changed)))
@@ -79,7 +81,9 @@ impl Query {
             return Some(one);
         }
         let chain = self.scene.chain(key, self.through, cursor);
-        let changes_on = |day: Day| chain.iter().any(|version| version.start.day() == day || (!version.is_open() && version.end.day() == day));
+        let changes_on = |day: Day| {
+            chain.iter().any(|version| version.start.day() == day || (!version.is_open() && version.end.day() == day))
+        };
         let is_listed = match self.scope {
             _ if wants_changed && !changes_on(self.through) => false,
             Scope::All => true,
@@ -89,7 +93,9 @@ impl Query {
             Scope::Differing(from, to) => query::difference(table, chain, When::at(from), When::at(to)).is_some(),
             Scope::Valid(at) => {
                 let mut size = Size::default();
-                let is_shown = |version: &&Version| When::at(at).selects(table, version) && self.filters.iter().all(|filter| holds(filter, version.row));
+                let is_shown = |version: &&Version| {
+                    When::at(at).selects(table, version) && self.filters.iter().all(|filter| holds(filter, version.row))
+                };
                 chain.iter().filter(is_shown).for_each(|version| size.add(Size::of_row(table, version.row)));
                 return Some(size).filter(|size| size.rows > 0);
             }
@@ -171,7 +177,11 @@ impl Listing {
 
     /// How many keys are listed, once that is known.
     pub fn count(&self) -> Option<usize> {
-        if self.is_everything() { Some(self.query.scene.table().key_count() as usize) } else { Some(self.found.as_ref()?.keys.len()) }
+        if self.is_everything() {
+            Some(self.query.scene.table().key_count() as usize)
+        } else {
+            Some(self.found.as_ref()?.keys.len())
+        }
     }
 
     /// The listed keys from `from` on, or back, itself included.
@@ -183,7 +193,11 @@ impl Listing {
             };
         }
         let count = self.query.scene.table().key_count();
-        let keys: Box<dyn Iterator<Item = u32>> = if way == Way::On { Box::new(from.0..count) } else { Box::new((0..count.min(from.0.saturating_add(1))).rev()) };
+        let keys: Box<dyn Iterator<Item = u32>> = if way == Way::On {
+            Box::new(from.0..count)
+        } else {
+            Box::new((0..count.min(from.0.saturating_add(1))).rev())
+        };
         let (began, mut cursor, is_free) = (Clock::now(), Cursor::default(), self.is_everything());
         let in_time = keys.take_while(move |key| is_free || key % 32 != 0 || began.elapsed() < PATIENCE);
         Box::new(in_time.map(KeyId).filter(move |&key| self.query.measure(key, &mut cursor).is_some()))
@@ -195,12 +209,25 @@ impl Listing {
     }
 
     /// The keys that fill `height` lines with `current` among them, starting as near `top` as can be.
-    pub fn page<T>(&self, top: KeyId, current: KeyId, height: usize, mut make: impl FnMut(KeyId) -> (T, usize)) -> Vec<(KeyId, T)> {
+    pub fn page<T>(
+        &self,
+        top: KeyId,
+        current: KeyId,
+        height: usize,
+        mut make: impl FnMut(KeyId) -> (T, usize),
+    ) -> Vec<(KeyId, T)> {
         let (mut page, mut room) = (std::collections::VecDeque::new(), height);
         let mut add = |key: KeyId, way: Way, must_fit: bool| {
-            let Some((item, lines)) = (room > 0).then(|| make(key)).filter(|(_, lines)| !must_fit || *lines <= room) else { return false };
+            let Some((item, lines)) = (room > 0).then(|| make(key)).filter(|(_, lines)| !must_fit || *lines <= room)
+            else {
+                return false;
+            };
             room = room.saturating_sub(lines);
-            if way == Way::On { page.push_back((key, item)) } else { page.push_front((key, item)) }
+            if way == Way::On {
+                page.push_back((key, item))
+            } else {
+                page.push_front((key, item))
+            }
             true
         };
         add(current, Way::On, false);

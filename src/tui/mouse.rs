@@ -17,7 +17,9 @@ impl App {
             (MouseEventKind::ScrollDown, Some(_)) => return self.press(KeyCode::Down.into()),
             (MouseEventKind::ScrollUp, Some(_)) => return self.press(KeyCode::Up.into()),
             (MouseEventKind::Down(MouseButton::Left), Some(overlay)) => {
-                let (Overlay::Menu { cursor, .. }, Some(Target::Item(index))) = (overlay, under) else { return self.overlay = None };
+                let (Overlay::Menu { cursor, .. }, Some(Target::Item(index))) = (overlay, under) else {
+                    return self.overlay = None;
+                };
                 *cursor = index;
                 return self.press(KeyCode::Enter.into());
             }

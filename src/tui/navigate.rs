@@ -45,7 +45,8 @@ impl Explorer {
 
     /// The causes, then every day, the missing ones too.
     pub fn check_lines(&self) -> Vec<CheckLine> {
-        let mut days: Vec<Day> = self.steps().iter().map(|step| step.day).chain(self.scene.data.missing_days()).collect();
+        let mut days: Vec<Day> =
+            self.steps().iter().map(|step| step.day).chain(self.scene.data.missing_days()).collect();
         days.sort_unstable();
         days.dedup();
         (0..self.analysis.causes().len()).map(CheckLine::Cause).chain(days.into_iter().map(CheckLine::Day)).collect()
@@ -60,11 +61,15 @@ impl Explorer {
         let causes = self.analysis.causes();
         match self.check_line() {
             Some(CheckLine::Cause(index)) => causes[index].keys.as_slice().into(),
-            Some(CheckLine::Day(day)) => match (causes.iter().find(|cause| cause.date == Some(day)), &self.analysis.audit) {
-                (Some(cause), _) => cause.keys.as_slice().into(),
-                (_, Some(audit)) if audit.by_day.cloned(day) > 0 => audit.keys.iter().filter(|(.., first)| *first == Some(day)).map(|(key, ..)| *key).collect(),
-                _ => Vec::new().into(),
-            },
+            Some(CheckLine::Day(day)) => {
+                match (causes.iter().find(|cause| cause.date == Some(day)), &self.analysis.audit) {
+                    (Some(cause), _) => cause.keys.as_slice().into(),
+                    (_, Some(audit)) if audit.by_day.cloned(day) > 0 => {
+                        audit.keys.iter().filter(|(.., first)| *first == Some(day)).map(|(key, ..)| *key).collect()
+                    }
+                    _ => Vec::new().into(),
+                }
+            }
             None => Vec::new().into(),
         }
     }
@@ -77,7 +82,9 @@ impl Explorer {
         }
         let (keys, line) = (self.check_keys().into_owned(), self.check_line());
         let (day, name) = match line {
-            Some(CheckLine::Cause(index)) => (self.analysis.causes()[index].date, self.scene.data.headline(&self.analysis.causes()[index])),
+            Some(CheckLine::Cause(index)) => {
+                (self.analysis.causes()[index].date, self.scene.data.headline(&self.analysis.causes()[index]))
+            }
             Some(CheckLine::Day(day)) => (Some(day), Text::plain(day)),
             None => return,
         };
@@ -95,7 +102,13 @@ impl Explorer {
         let day = day.or_else(|| self.analysis.audit.as_ref()?.get(key).1);
         let (scene, zipper) = (&self.scene, self.scene.zipper());
         let shows_on = |day: &Day| {
-            let differs = |(foil, _)| !agrees(scene.table(), scene.chain(key, *day, &mut Cursor::default()), zipper.look(key, foil, *day, &mut Cursor::default()));
+            let differs = |(foil, _)| {
+                !agrees(
+                    scene.table(),
+                    scene.chain(key, *day, &mut Cursor::default()),
+                    zipper.look(key, foil, *day, &mut Cursor::default()),
+                )
+            };
             scene.foil().is_some_and(differs)
         };
         let last = zipper.calendar.last_merged().filter(|_| scene.mistakes().is_empty()).unwrap_or(Day::LAST);
@@ -144,14 +157,24 @@ impl Explorer {
     }
 
     pub fn toggle_filter(&mut self, filter: Filter) {
-        let is_on = self.gaze.filter.as_ref().is_some_and(|old| std::mem::discriminant(old) == std::mem::discriminant(&filter));
+        let is_on =
+            self.gaze.filter.as_ref().is_some_and(|old| std::mem::discriminant(old) == std::mem::discriminant(&filter));
         self.gaze.filter = (!is_on).then_some(filter);
     }
 
     pub fn find(&mut self, text: &str) -> Result<()> {
         let exact = Dataset::spellings(text).iter().find_map(|key| self.table().find(Key(key)));
-        let query = Query { scene: self.scene.clone(), through: Day::LAST, scope: Scope::All, filters: vec![self.parse_filter(text)?] };
-        let job = exact.is_none().then(|| self.worker.another(false).start(move |progress, deliver| query.find_all(progress).into_iter().for_each(deliver)));
+        let query = Query {
+            scene: self.scene.clone(),
+            through: Day::LAST,
+            scope: Scope::All,
+            filters: vec![self.parse_filter(text)?],
+        };
+        let job = exact.is_none().then(|| {
+            self.worker
+                .another(false)
+                .start(move |progress, deliver| query.find_all(progress).into_iter().for_each(deliver))
+        });
         self.search = Some(Search { text: text.into(), way: Way::On, job, found: exact.into_iter().collect() });
         exact.into_iter().for_each(|key| self.reveal(key));
         Ok(())

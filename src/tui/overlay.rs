@@ -69,13 +69,23 @@ impl Overlay {
         let moved: Option<(Way, usize)> = keys::action(key).and_then(distance);
         match (self, key.code, moved) {
             (_, KeyCode::Esc, _) => return Reply::Closes,
-            (Overlay::Prompt { input, purpose, .. }, KeyCode::Enter, _) => return Reply::Typed(purpose.clone(), input.value().into()),
+            (Overlay::Prompt { input, purpose, .. }, KeyCode::Enter, _) => {
+                return Reply::Typed(purpose.clone(), input.value().into());
+            }
             (Overlay::Prompt { input, .. }, ..) => drop(input.handle_event(&Event::Key(key))),
             (Overlay::Help { scroll }, _, Some((way, lines))) => *scroll = way.apply(*scroll, lines, usize::MAX),
-            (Overlay::Menu { items, cursor, .. }, _, Some((way, lines))) => *cursor = way.apply(*cursor, lines, items.len()),
+            (Overlay::Menu { items, cursor, .. }, _, Some((way, lines))) => {
+                *cursor = way.apply(*cursor, lines, items.len())
+            }
             (Overlay::Menu { items, cursor, .. }, code, _) if code != KeyCode::Char('q') => {
-                let index = if let KeyCode::Char(digit @ '1'..='9') = code { Some(digit as usize - '1' as usize) } else { (code == KeyCode::Enter).then_some(*cursor) };
-                return index.and_then(|index| items.get(index)).map_or(Reply::Stays, |(_, choice)| Reply::Chose(choice.clone()));
+                let index = if let KeyCode::Char(digit @ '1'..='9') = code {
+                    Some(digit as usize - '1' as usize)
+                } else {
+                    (code == KeyCode::Enter).then_some(*cursor)
+                };
+                return index
+                    .and_then(|index| items.get(index))
+                    .map_or(Reply::Stays, |(_, choice)| Reply::Chose(choice.clone()));
             }
             _ => return Reply::Closes,
         }

@@ -52,7 +52,8 @@ impl Scene {
 
     /// A repair leaves most keys as they are stored.
     pub fn lens_for(&self, key: KeyId) -> Lens<'_> {
-        let is_left_alone = matches!(&self.account, Account::Repair(revision) if revision.keys.binary_search(&key).is_err());
+        let is_left_alone =
+            matches!(&self.account, Account::Repair(revision) if revision.keys.binary_search(&key).is_err());
         if is_left_alone { Lens::Stored } else { self.lens() }
     }
 

@@ -1,13 +1,15 @@
 //! The terminal and the one loop. Input, signals and finished work all arrive on one channel.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::mpsc::{self, Sender};
-use std::sync::Arc;
 use std::time::Instant;
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, MouseEventKind};
+use crossterm::event::{
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, MouseEventKind,
+};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
 use ratatui::Terminal;
@@ -69,7 +71,10 @@ pub fn run(start: Start, theme: Theme) -> Result<()> {
             break Ok(());
         }
         due = app.next_tick().and_then(|wait| due.into_iter().chain([Instant::now() + wait]).min());
-        let first = due.map_or_else(|| messages.recv().ok(), |due| messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok());
+        let first = due.map_or_else(
+            || messages.recv().ok(),
+            |due| messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+        );
         // Everything that has come is handled before one frame is drawn, so a held key builds no queue.
         for message in first.into_iter().chain(messages.try_iter()) {
             match message {
@@ -104,7 +109,9 @@ fn read_input(sender: &Sender<Message>) {
 #[cfg(unix)]
 fn watch_signals(sender: Sender<Message>) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]) else { return };
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]) else {
+        return;
+    };
     let request = |signal| Message::Request(if signal == SIGTSTP { Request::Suspend } else { Request::Quit(None) });
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(request(signal)).ok()));
 }

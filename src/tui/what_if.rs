@@ -15,7 +15,12 @@ impl Explorer {
         let once = |slip| Mistake::on(day, slip);
         let onwards = |flaws| Mistake { day, last: Day::LAST, slip: Slip::Flawed(flaws) };
         let later = |step: Option<&crate::merge::Step>| step.map(|step| step.day).filter(|later| *later > day);
-        let earlier = self.gaze.step.checked_sub(1).filter(|step| *step >= zipper.calendar.base).map(|step| self.steps()[step].day);
+        let earlier = self
+            .gaze
+            .step
+            .checked_sub(1)
+            .filter(|step| *step >= zipper.calendar.base)
+            .map(|step| self.steps()[step].day);
         let swap = match (later(self.steps().get(self.gaze.step + 1)), earlier) {
             (Some(next), _) => Some((say::try_swap(next), once(Slip::RanAfter(next)))),
             (_, earlier) => earlier.map(|earlier| (say::try_swap(earlier), Mistake::on(earlier, Slip::RanAfter(day)))),
@@ -66,8 +71,12 @@ impl Explorer {
             return self.show(Scene::plain(self.scene.data.clone()).account);
         }
         // The usual job compares nothing. One that is fed snapshots must, and so must one that compares wrongly.
-        let compares = zipper.rules.feed == Feed::Snapshots || mistakes.iter().any(|mistake| mistake.slip == Slip::Flawed(Flaws::NULL_BLIND));
-        let plan = zipper.plan(Job { unchanged: if compares { Unchanged::Skip } else { Unchanged::Version }, ..Job::JOIN }, &mistakes);
+        let compares = zipper.rules.feed == Feed::Snapshots
+            || mistakes.iter().any(|mistake| mistake.slip == Slip::Flawed(Flaws::NULL_BLIND));
+        let plan = zipper.plan(
+            Job { unchanged: if compares { Unchanged::Skip } else { Unchanged::Version }, ..Job::JOIN },
+            &mistakes,
+        );
         self.show(Account::WhatIf(mistakes, plan));
     }
 }

@@ -18,6 +18,5 @@ counts! {
     rows => "row", "rows", "行";
     days => "day", "days", "天";
     versions => "version", "versions", "个版本";
-    errors => "error", "errors", "个错误";
     causes => "cause", "causes", "个原因";
 }

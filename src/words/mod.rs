@@ -12,6 +12,7 @@ mod error;
 pub mod keys;
 pub mod kinds;
 pub mod read;
+pub mod sql;
 pub mod tui;
 pub mod visible;
 pub mod write;

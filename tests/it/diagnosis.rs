@@ -28,13 +28,25 @@ struct Case {
 }
 
 const LASTING: [&str; 5] = ["closed-all-rows", "never-closed", "end-off-by-one", "null-blind-compare", "missed-delete"];
-const ACCIDENTS: [&str; 9] =
-    ["run-twice", "rerun-old-day", "out-of-order", "skipped-day", "duplicate-key", "loaded-twice", "null-key", "died-midway", "history-lost"];
+const ACCIDENTS: [&str; 9] = [
+    "run-twice",
+    "rerun-old-day",
+    "out-of-order",
+    "skipped-day",
+    "duplicate-key",
+    "loaded-twice",
+    "null-key",
+    "died-midway",
+    "history-lost",
+];
 
 impl Case {
     fn random(seed: u64, mistakes: usize) -> Case {
         let mut random = Rng::with_seed(seed ^ 0xd1a6);
-        let mut table = (0..).map(|again| Table::random(seed + 100_000 * again, 50, DAYS)).find(|table| !table.is_composite).unwrap();
+        let mut table = (0..)
+            .map(|again| Table::random(seed + 100_000 * again, 50, DAYS))
+            .find(|table| !table.is_composite)
+            .unwrap();
         (table.ignores_note, table.versions_unchanged) = (false, !table.is_snapshots && random.bool());
         for rows in &mut table.days {
             rows.sort_by(|a, b| a.key.cmp(&b.key));
@@ -54,7 +66,12 @@ impl Case {
         };
         let mistakes: Vec<Mistake> = kinds.into_iter().zip(days).take(mistakes).map(mistake).collect();
         let first = mistakes.iter().map(|mistake| mistake.day).min().unwrap_or(DAYS - 2);
-        Case { table, joins: random.bool(), kept_from: if random.u8(..3) == 0 { random.usize(1..=first) } else { 0 }, mistakes }
+        Case {
+            table,
+            joins: random.bool(),
+            kept_from: if random.u8(..3) == 0 { random.usize(1..=first) } else { 0 },
+            mistakes,
+        }
     }
 
     fn has(&self, kind: &str, day: usize) -> bool {
@@ -67,7 +84,11 @@ impl Case {
         let mut table = self.table.clone();
         for (day, rows) in table.days.iter_mut().enumerate() {
             let Some(row) = rows.iter().rfind(|row| !row.is_delete).cloned() else { continue };
-            let other = |key: &str, value: &str| crate::reference::Row { key: vec![key.into()], values: [Some(value.into()), None], is_delete: false };
+            let other = |key: &str, value: &str| crate::reference::Row {
+                key: vec![key.into()],
+                values: [Some(value.into()), None],
+                is_delete: false,
+            };
             rows.extend(self.has("duplicate-key", day).then(|| other(&row.key[0], "again")));
             rows.extend(self.has("null-key", day).then(|| other("\0", "nobody")));
             rows.extend(if self.has("loaded-twice", day) { rows.clone() } else { Vec::new() });
@@ -76,8 +97,15 @@ impl Case {
     }
 
     fn runs(&self) -> Vec<usize> {
-        let late = |day| self.mistakes.iter().filter(move |late| ["rerun-old-day", "out-of-order"].contains(&late.kind) && late.until == day);
-        let times = |day| usize::from(!self.has("skipped-day", day) && !self.has("out-of-order", day)) + usize::from(self.has("run-twice", day));
+        let late = |day| {
+            self.mistakes
+                .iter()
+                .filter(move |late| ["rerun-old-day", "out-of-order"].contains(&late.kind) && late.until == day)
+        };
+        let times = |day| {
+            usize::from(!self.has("skipped-day", day) && !self.has("out-of-order", day))
+                + usize::from(self.has("run-twice", day))
+        };
         (0..DAYS).flat_map(|day| std::iter::repeat_n(day, times(day)).chain(late(day).map(|late| late.day))).collect()
     }
 
@@ -87,9 +115,21 @@ impl Case {
             (true, false) | (false, true) => date(day),
             _ => eve(day),
         };
-        let differs = if has("null-blind-compare") { "coalesce(o.city <> p.city OR o.note <> p.note, 0)" } else { "(o.city IS NOT p.city OR o.note IS NOT p.note)" };
-        let is_news = format!("p.gone OR NOT EXISTS (SELECT 1 FROM history o WHERE o.id = p.id AND o.ends = {OPEN} AND NOT {differs})");
-        let is_open = if has("never-closed") { "ends = '2999-12-31'".into() } else if has("closed-all-rows") { "1".into() } else { format!("ends = {OPEN}") };
+        let differs = if has("null-blind-compare") {
+            "coalesce(o.city <> p.city OR o.note <> p.note, 0)"
+        } else {
+            "(o.city IS NOT p.city OR o.note IS NOT p.note)"
+        };
+        let is_news = format!(
+            "p.gone OR NOT EXISTS (SELECT 1 FROM history o WHERE o.id = p.id AND o.ends = {OPEN} AND NOT {differs})"
+        );
+        let is_open = if has("never-closed") {
+            "ends = '2999-12-31'".into()
+        } else if has("closed-all-rows") {
+            "1".into()
+        } else {
+            format!("ends = {OPEN}")
+        };
         let close = match self.joins {
             true => format!(
                 "CREATE TABLE next AS SELECT h.id, h.city, h.note, starts, iif(n.id IS NOT NULL AND {is_open}, '{end}', ends) AS ends
@@ -114,17 +154,24 @@ impl Case {
     /// The history after each run.
     fn histories(&self) -> Vec<String> {
         let database = Connection::open_in_memory().unwrap();
-        database.execute_batch("CREATE TABLE history (id, city, note, starts, ends); CREATE TABLE feed (id, city, note, gone, day)").unwrap();
+        database
+            .execute_batch(
+                "CREATE TABLE history (id, city, note, starts, ends); CREATE TABLE feed (id, city, note, gone, day)",
+            )
+            .unwrap();
         for (day, rows) in (0_i64..).zip(&self.partitions().days) {
             for row in rows {
-                let values = (Some(&row.key[0]).filter(|key| *key != "\0"), &row.values[0], &row.values[1], row.is_delete, day);
+                let values =
+                    (Some(&row.key[0]).filter(|key| *key != "\0"), &row.values[0], &row.values[1], row.is_delete, day);
                 database.prepare_cached("INSERT INTO feed VALUES (?, ?, ?, ?, ?)").unwrap().execute(values).unwrap();
             }
         }
         let run = |day| {
             database.execute_batch(&self.sql(day)).unwrap();
             let mut select = database.prepare("SELECT * FROM history ORDER BY id, starts, ends, city, note").unwrap();
-            let lines = select.query_map([], |row| Ok((0..5).map(|column| field(&row.get_unwrap(column))).collect::<Vec<_>>().join(",") + "\n"));
+            let lines = select.query_map([], |row| {
+                Ok((0..5).map(|column| field(&row.get_unwrap(column))).collect::<Vec<_>>().join(",") + "\n")
+            });
             "id,city,note,start_date,end_date\n".to_owned() + &lines.unwrap().map(Result::unwrap).collect::<String>()
         };
         self.runs().into_iter().map(run).collect()
@@ -143,7 +190,11 @@ impl Case {
                 return None;
             }
             let first_altered = || self.runs()[histories.iter().zip(&others).position(|(a, b)| a != b).unwrap()];
-            causes.push(format!("{} {}", mistake.kind, date(if LASTING.contains(&mistake.kind) { first_altered() } else { mistake.day })));
+            causes.push(format!(
+                "{} {}",
+                mistake.kind,
+                date(if LASTING.contains(&mistake.kind) { first_altered() } else { mistake.day })
+            ));
         }
         causes.sort();
         Some(causes)
@@ -179,7 +230,13 @@ fn nearly_every_broken_table_gets_exactly_its_causes() {
         assert_eq!(ran.code, 1, "seed {seed}: {expected:?}");
         if found != expected {
             wrong += 1;
-            println!("seed {seed}: {:?} from {} joins {} {}\n  expected {expected:?}\n  found    {found:?}", case.mistakes, case.kept_from, case.joins, case.table.flags());
+            println!(
+                "seed {seed}: {:?} from {} joins {} {}\n  expected {expected:?}\n  found    {found:?}",
+                case.mistakes,
+                case.kept_from,
+                case.joins,
+                case.table.flags()
+            );
         }
     }
     println!("{} of {wanted} exactly right", wanted - wrong);
@@ -198,7 +255,11 @@ fn no_sound_table_raises_an_error() {
 fn a_row_edited_by_hand_is_unexplained() {
     for seed in 0..12 {
         let case = Case { kept_from: 0, ..Case::random(seed, seed as usize % 2) };
-        let Some(mut expected) = case.causes().filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost")) else { continue };
+        let Some(mut expected) =
+            case.causes().filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost"))
+        else {
+            continue;
+        };
         let sandbox = case.sandbox();
         sandbox.write("history.csv", sandbox.read("history.csv").replacen(",北京,", ",edited,", 1));
         expected.push("unexplained -?".into());
@@ -209,14 +270,22 @@ fn a_row_edited_by_hand_is_unexplained() {
 #[test]
 fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
     for kind in ACCIDENTS.into_iter().chain(LASTING) {
-        let cases = (0..).map(|seed| Case::random(seed, 1)).filter(|case| case.mistakes[0].kind == kind && case.causes().is_some());
+        let cases = (0..)
+            .map(|seed| Case::random(seed, 1))
+            .filter(|case| case.mistakes[0].kind == kind && case.causes().is_some());
         for case in cases.take(2) {
             let (sandbox, flags) = (case.sandbox(), case.flags());
-            let (before, report) = (sandbox.read("history.csv"), sandbox.run(&format!("check --format json --limit 9999 {flags}")).json());
+            let (before, report) =
+                (sandbox.read("history.csv"), sandbox.run(&format!("check --format json --limit 9999 {flags}")).json());
             let repair = sandbox.run(&format!("repair --in-place --allow-deletes {flags}"));
             // Which of two different rows is right, or whose a row without a key is, only the user knows.
             let expected = i32::from(["duplicate-key", "null-key"].contains(&kind));
-            assert_eq!((repair.code, sandbox.run(&format!("check {flags}")).code), (expected, expected), "{:?}: {repair:?}", case.mistakes);
+            assert_eq!(
+                (repair.code, sandbox.run(&format!("check {flags}")).code),
+                (expected, expected),
+                "{:?}: {repair:?}",
+                case.mistakes
+            );
             let errors = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
             let faulty: Vec<&str> = errors.map(|finding| finding["key"][0].as_str().unwrap_or("")).collect();
             let sound_rows = |text: &str| {
@@ -230,15 +299,26 @@ fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
 
 #[test]
 fn repair_keeps_the_versions_of_a_day_whose_partition_is_missing() {
-    let is_mendable = |case: &Case| ["run-twice", "skipped-day", "closed-all-rows", "out-of-order"].contains(&case.mistakes[0].kind) && case.causes().is_some();
+    let is_mendable = |case: &Case| {
+        ["run-twice", "skipped-day", "closed-all-rows", "out-of-order"].contains(&case.mistakes[0].kind)
+            && case.causes().is_some()
+    };
     for case in (0..).map(|seed| Case { kept_from: 0, ..Case::random(seed, 1) }).filter(is_mendable).take(12) {
         let (sandbox, missing) = (case.sandbox(), date(if case.mistakes[0].day == 5 { 7 } else { 5 }));
         sandbox.remove(&format!("partitions/dt={missing}"));
         let that_days = |text: String| {
             let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
-            records.filter(|record| record[3] == missing).map(|record| format!("{:?}\n", [&record[0], &record[1], &record[2]])).collect::<String>()
+            records
+                .filter(|record| record[3] == missing)
+                .map(|record| format!("{:?}\n", [&record[0], &record[1], &record[2]]))
+                .collect::<String>()
         };
         let repaired = sandbox.run(&format!("repair --allow-deletes {}", case.flags())).out;
-        assert_eq!(sorted(&that_days(repaired)), sorted(&that_days(sandbox.read("history.csv"))), "{:?}", case.mistakes);
+        assert_eq!(
+            sorted(&that_days(repaired)),
+            sorted(&that_days(sandbox.read("history.csv"))),
+            "{:?}",
+            case.mistakes
+        );
     }
 }

@@ -48,12 +48,19 @@ fn as_of_and_diff_equal_the_reference() {
 
 fn changes(sandbox: &Sandbox, table: &Table, from: usize, to: usize, flags: &str) -> Vec<Vec<String>> {
     let diff = sandbox.ok(&format!("diff {} {} {flags}", date(from), date(to)));
-    let leading = |record: csv::StringRecord| record.iter().take(2 + usize::from(table.is_composite)).map(String::from).collect();
+    let leading =
+        |record: csv::StringRecord| record.iter().take(2 + usize::from(table.is_composite)).map(String::from).collect();
     csv::Reader::from_reader(diff.as_bytes()).into_records().map(Result::unwrap).map(leading).collect()
 }
 
 fn expected_changes(table: &Table, from: usize, to: usize) -> Vec<Vec<String>> {
-    let rows = |day| table.as_of(day).into_iter().map(|version| (version.row.key.clone(), version.row)).collect::<std::collections::BTreeMap<_, _>>();
+    let rows = |day| {
+        table
+            .as_of(day)
+            .into_iter()
+            .map(|version| (version.row.key.clone(), version.row))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
     let (before, after) = (rows(from), rows(to));
     let keys: std::collections::BTreeSet<_> = before.keys().chain(after.keys()).collect();
     let change = |key: &Vec<String>| match (before.get(key), after.get(key)) {
@@ -69,16 +76,28 @@ fn a_table_too_large_to_load_whole_gives_the_same_answers() {
     for seed in [1, 2, 5] {
         let small = Table::random(seed, 60, DAYS);
         let copies = |rows: &[crate::reference::Row]| -> Vec<_> {
-            let renamed = |copy| rows.iter().cloned().map(move |mut row| { row.key[0].insert_str(0, &format!("{copy:03}-")); row });
+            let renamed = |copy| {
+                rows.iter().cloned().map(move |mut row| {
+                    row.key[0].insert_str(0, &format!("{copy:03}-"));
+                    row
+                })
+            };
             (0..150).flat_map(renamed).collect()
         };
         // The reference is quadratic, so its answer for the small table is repeated for each copy.
         let repeat = |versions: Vec<crate::reference::Version>| {
             let rows = copies(&versions.iter().map(|version| version.row.clone()).collect::<Vec<_>>());
-            small.csv(&rows.into_iter().zip(versions.iter().cycle()).map(|(row, version)| crate::reference::Version { row, ..version.clone() }).collect::<Vec<_>>())
+            small.csv(
+                &rows
+                    .into_iter()
+                    .zip(versions.iter().cycle())
+                    .map(|(row, version)| crate::reference::Version { row, ..version.clone() })
+                    .collect::<Vec<_>>(),
+            )
         };
         let (sandbox, flags) = (Sandbox::new(), small.flags());
-        Table { days: small.days.iter().map(|rows| copies(rows)).collect(), ..small.clone() }.write_partitions(&sandbox);
+        Table { days: small.days.iter().map(|rows| copies(rows)).collect(), ..small.clone() }
+            .write_partitions(&sandbox);
         sandbox.write("history.csv", repeat(small.history(DAYS - 1)));
         assert!(sandbox.read("history.csv").len() > 512 << 10);
         sandbox.ok(&format!("merge --date {} --in-place --allow-deletes {flags}", date(DAYS - 1)));
@@ -125,7 +144,10 @@ fn replaying_a_converted_table_gives_the_history_back() {
             assert_eq!(sandbox.ok(&format!("replay {kind}")), history, "{kind}");
         }
         sandbox.ok(&format!("convert journal -o journal.csv {flags}"));
-        let (key, ends) = (if table.is_composite { "id,part" } else { "id" }, if table.is_exclusive { "exclusive" } else { "inclusive" });
+        let (key, ends) = (
+            if table.is_composite { "id,part" } else { "id" },
+            if table.is_exclusive { "exclusive" } else { "inclusive" },
+        );
         assert_eq!(sandbox.ok(&format!("replay journal.csv --key {key} --ends {ends}")), history);
     }
 }

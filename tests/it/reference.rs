@@ -20,7 +20,9 @@ pub type Value = Option<String>;
 /// A value as CSV has it: NULL is empty, and the empty string is quoted.
 pub fn field(value: &Value) -> String {
     match value {
-        Some(text) if text.is_empty() || text.contains([',', '"', '\n']) => format!("\"{}\"", text.replace('"', "\"\"")),
+        Some(text) if text.is_empty() || text.contains([',', '"', '\n']) => {
+            format!("\"{}\"", text.replace('"', "\"\""))
+        }
         other => other.clone().unwrap_or_default(),
     }
 }
@@ -34,7 +36,12 @@ pub struct Row {
 
 impl Row {
     pub fn csv(&self) -> String {
-        self.key.iter().map(|part| field(&Some(part.clone()))).chain(self.values.iter().map(field)).collect::<Vec<_>>().join(",")
+        self.key
+            .iter()
+            .map(|part| field(&Some(part.clone())))
+            .chain(self.values.iter().map(field))
+            .collect::<Vec<_>>()
+            .join(",")
     }
 }
 
@@ -67,7 +74,17 @@ impl Table {
             true => vec![format!("{prefix}{}", number / 3), ["x", "", "y,z"][number % 3].to_owned()],
             false => vec![format!("{prefix}{number}")],
         };
-        let words = [None, Some(""), Some("a"), Some("b"), Some("北京"), Some("x, \"y\""), Some("two\nlines"), Some("007"), Some("7")];
+        let words = [
+            None,
+            Some(""),
+            Some("a"),
+            Some("b"),
+            Some("北京"),
+            Some("x, \"y\""),
+            Some("two\nlines"),
+            Some("007"),
+            Some("7"),
+        ];
         let (keys, has_deletes) = (random.usize(keys / 2..=keys).max(1), random.bool());
         let mut live = BTreeMap::<usize, Row>::new();
         let mut partition = |day: usize| {
@@ -75,9 +92,13 @@ impl Table {
             for number in 0..keys {
                 let values = [(); 2].map(|()| words[random.usize(..words.len())].map(String::from));
                 match (live.get(&number).cloned(), random.u8(..10)) {
-                    (None, luck) if luck < 2 || (day == 0 && (luck < 8 || number == 0)) => drop(live.insert(number, Row { key: key(number), values, is_delete: false })),
+                    (None, luck) if luck < 2 || (day == 0 && (luck < 8 || number == 0)) => {
+                        drop(live.insert(number, Row { key: key(number), values, is_delete: false }))
+                    }
                     (Some(row), 0..=1) => drop(live.insert(number, Row { values, ..row })),
-                    (Some(row), 2) => drop(live.insert(number, Row { values: [row.values[0].clone(), values[1].clone()], ..row })),
+                    (Some(row), 2) => {
+                        drop(live.insert(number, Row { values: [row.values[0].clone(), values[1].clone()], ..row }))
+                    }
                     (Some(row), 3) if has_deletes => {
                         live.remove(&number);
                         rows.extend((!is_snapshots).then_some(Row { is_delete: true, ..row }));
@@ -93,7 +114,15 @@ impl Table {
             rows
         };
         let days = (0..days).map(&mut partition).collect();
-        Table { days, is_composite, is_snapshots, has_deletes, versions_unchanged: random.u8(..3) == 0, ignores_note: random.u8(..4) == 0, is_exclusive: random.bool() }
+        Table {
+            days,
+            is_composite,
+            is_snapshots,
+            has_deletes,
+            versions_unchanged: random.u8(..3) == 0,
+            ignores_note: random.u8(..4) == 0,
+            is_exclusive: random.bool(),
+        }
     }
 
     pub fn columns(&self) -> &'static str {
@@ -121,7 +150,10 @@ impl Table {
         for (day, rows) in self.days.iter().enumerate() {
             let op = |text: &str| if self.marks_deletes() { format!(",{text}\n") } else { "\n".into() };
             let lines: String = rows.iter().map(|row| row.csv() + &op(if row.is_delete { "D" } else { "U" })).collect();
-            sandbox.write(&format!("partitions/dt={}/part.csv", date(day)), format!("{}{}{lines}", self.columns(), op("op")));
+            sandbox.write(
+                &format!("partitions/dt={}/part.csv", date(day)),
+                format!("{}{}{lines}", self.columns(), op("op")),
+            );
         }
     }
 
@@ -146,7 +178,10 @@ impl Table {
                 open.into_iter().for_each(|open| open.closed = Some(day));
                 history.extend((!row.is_delete).then(|| Version { row: row.clone(), start: day, closed: None }));
             }
-            for absent in history.iter_mut().filter(|version| self.is_snapshots && rows.iter().all(|row| row.key != version.row.key)) {
+            for absent in history
+                .iter_mut()
+                .filter(|version| self.is_snapshots && rows.iter().all(|row| row.key != version.row.key))
+            {
                 absent.closed = absent.closed.or(Some(day));
             }
         }
@@ -165,7 +200,14 @@ impl Table {
 
     pub fn csv(&self, versions: &[Version]) -> String {
         let end = |closed| if self.is_exclusive { date(closed) } else { eve(closed) };
-        let line = |version: &Version| format!("{},{},{}\n", version.row.csv(), date(version.start), version.closed.map_or("9999-12-31".into(), end));
+        let line = |version: &Version| {
+            format!(
+                "{},{},{}\n",
+                version.row.csv(),
+                date(version.start),
+                version.closed.map_or("9999-12-31".into(), end)
+            )
+        };
         format!("{},start_date,end_date\n{}", self.columns(), versions.iter().map(line).collect::<String>())
     }
 }

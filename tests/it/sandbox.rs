@@ -57,7 +57,11 @@ impl Sandbox {
     }
 
     pub fn copy(&self, folder: &str, to: &str) {
-        for entry in walkdir::WalkDir::new(project(folder)).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+        for entry in walkdir::WalkDir::new(project(folder))
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+        {
             let name = Path::new(to).join(entry.path().strip_prefix(project(folder)).unwrap());
             self.write(name.to_str().unwrap(), fs::read(entry.path()).unwrap());
         }
@@ -81,7 +85,12 @@ impl Sandbox {
     }
 
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let mut names: Vec<_> = self.path(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = self
+            .path(folder)
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -95,7 +104,14 @@ impl Sandbox {
     /// Runs a line of `sh`, in which `lalian` is the program.
     pub fn shell(&self, line: &str) -> Ran {
         let path = format!("{}:/usr/bin:/bin", Path::new(PROGRAM).parent().unwrap().display());
-        finish(Command::new("sh").args(["-c", line]).current_dir(self.0.path()).env_clear().env("PATH", path).stdin(Stdio::null()))
+        finish(
+            Command::new("sh")
+                .args(["-c", line])
+                .current_dir(self.0.path())
+                .env_clear()
+                .env("PATH", path)
+                .stdin(Stdio::null()),
+        )
     }
 
     pub fn run(&self, line: &str) -> Ran {

@@ -51,12 +51,20 @@ impl Course {
 
 impl App {
     pub fn lessons_menu(&self) -> Overlay {
-        let items = LESSONS.iter().enumerate().map(|(index, lesson)| (lesson.title.clone(), Choice::Lesson(index))).collect();
-        Overlay::Menu { title: say::lessons_title(), items, cursor: self.course.as_ref().map_or(0, |course| course.lesson) }
+        let items =
+            LESSONS.iter().enumerate().map(|(index, lesson)| (lesson.title.clone(), Choice::Lesson(index))).collect();
+        Overlay::Menu {
+            title: say::lessons_title(),
+            items,
+            cursor: self.course.as_ref().map_or(0, |course| course.lesson),
+        }
     }
 
     pub fn begin_lesson(&mut self, lesson: usize) {
-        let subject = LESSONS.get(lesson).map(|lesson| lesson.table).ok_or_else(|| say::no_such_lesson(lesson + 1, LESSONS.len()));
+        let subject = LESSONS
+            .get(lesson)
+            .map(|lesson| lesson.table)
+            .ok_or_else(|| say::no_such_lesson(lesson + 1, LESSONS.len()));
         match subject.and_then(|subject| Ok((subject, invent::table(subject, fastrand::u64(..))?))) {
             Ok((subject, table)) => {
                 let mut explorer = Explorer::new(Arc::new(table), false, &self.worker);
@@ -71,7 +79,8 @@ impl App {
     fn begin_step(&mut self, lesson: usize, position: usize) {
         let step = &LESSONS[lesson].steps[position];
         self.explorer.iter_mut().for_each(|explorer| explorer.strike(&step.show));
-        self.course = Some(Course { lesson, position, verdict: None, is_settled: step.ask.is_none() && step.reach.is_none() });
+        self.course =
+            Some(Course { lesson, position, verdict: None, is_settled: step.ask.is_none() && step.reach.is_none() });
     }
 
     /// Enter: answers, checks the task, or goes on.
@@ -110,10 +119,21 @@ impl App {
         explorer.strike(&step.show);
         explorer.strike(&step.then);
         let answer = explorer.measure(probe);
-        let as_date = || explorer.read_date(given).ok().filter(|_| matches!(probe, Probe::FirstEnd | Probe::HiddenDay)).map(|date| date.day().to_string());
+        let as_date = || {
+            explorer
+                .read_date(given)
+                .ok()
+                .filter(|_| matches!(probe, Probe::FirstEnd | Probe::HiddenDay))
+                .map(|date| date.day().to_string())
+        };
         let is_right = given.replace(',', "") == answer || as_date().as_ref() == Some(&answer);
-        let named = |text: &str| HIDDEN.into_iter().find(|kind| report::name(kind) == text).map_or(Text::plain(text), report::short_name);
-        course.verdict = Some((is_right, if is_right { say::right(&step.why) } else { say::wrong(named(given), named(&answer), &step.why) }));
+        let named = |text: &str| {
+            HIDDEN.into_iter().find(|kind| report::name(kind) == text).map_or(Text::plain(text), report::short_name)
+        };
+        course.verdict = Some((
+            is_right,
+            if is_right { say::right(&step.why) } else { say::wrong(named(given), named(&answer), &step.why) },
+        ));
         course.is_settled = true;
         if matches!(probe, Probe::HiddenKind) {
             explorer.blindfold(false);
@@ -131,7 +151,14 @@ impl Explorer {
     }
 
     fn strike(&mut self, pose: &Pose) {
-        self.gaze = Gaze { view: pose.view.unwrap_or(self.gaze.view), filter: None, pin: None, window: None, column: 0, ..self.gaze.clone() };
+        self.gaze = Gaze {
+            view: pose.view.unwrap_or(self.gaze.view),
+            filter: None,
+            pin: None,
+            window: None,
+            column: 0,
+            ..self.gaze.clone()
+        };
         self.gaze.selected = pose.key.as_ref().map_or(self.gaze.selected, |key| self.key_named(key));
         self.gaze.kind = pose.kind.unwrap_or(self.gaze.kind);
         self.gaze.walk = pose.phases.map(|done| Walk { phase: PHASES[done], moving: 0 });
@@ -160,14 +187,19 @@ impl Explorer {
             && pose.key.as_ref().is_none_or(|key| Some(self.key_named(key)) == self.current())
             && pose.kind.is_none_or(|kind| kind == self.gaze.kind)
             && pose.phases.is_none_or(|done| self.gaze.walk.is_some_and(|walk| walk.phase == PHASES[done]))
-            && pose.mistakes.as_ref().is_none_or(|wanted| made().eq(wanted.iter().map(|(kind, day)| (*kind, self.day_named(day)))))
+            && pose
+                .mistakes
+                .as_ref()
+                .is_none_or(|wanted| made().eq(wanted.iter().map(|(kind, day)| (*kind, self.day_named(day)))))
     }
 
     /// The right answer, as it would be typed.
     pub fn measure(&self, probe: &Probe) -> String {
         let (table, zipper, day, slider) = (self.table(), self.scene.zipper(), self.day(), self.slider());
         let chain = |key| self.scene.chain(key, day, &mut Cursor::default()).to_vec();
-        let count = |test: &dyn Fn(&Version) -> bool| (0..table.key_count()).flat_map(|key| chain(KeyId(key))).filter(test).count().to_string();
+        let count = |test: &dyn Fn(&Version) -> bool| {
+            (0..table.key_count()).flat_map(|key| chain(KeyId(key))).filter(test).count().to_string()
+        };
         let is_valid = |version: &Version| When::at(slider).selects(table, version);
         let (own, audit) = (chain(self.gaze.selected), Audit::of(zipper, self.scene.lens()));
         let hidden = || check::diagnose(zipper, &Audit::of(zipper, Lens::Stored)).into_iter().next();
@@ -175,11 +207,16 @@ impl Explorer {
             Probe::Rows => Some(count(&|_| true)),
             Probe::OpenRows => Some(count(&Version::is_open)),
             Probe::ValidRows => Some(count(&is_valid)),
-            Probe::ValidIfExclusive => Some(count(&|version| version.start <= slider && slider < table.convention.written(version.end))),
+            Probe::ValidIfExclusive => {
+                Some(count(&|version| version.start <= slider && slider < table.convention.written(version.end)))
+            }
             Probe::Closed => Some(count(&|version| !version.is_open() && version.end.day() == day)),
             Probe::KeyRows => Some(own.len().to_string()),
             Probe::FirstEnd => own.first().and_then(|first| table.convention.end_text(first.end)),
-            Probe::Value(name) => own.iter().find(|version| is_valid(version)).and_then(|valid| Some(table.rows.field(valid.row, table.schema.find(name)?).value()?.into_owned())),
+            Probe::Value(name) => own
+                .iter()
+                .find(|version| is_valid(version))
+                .and_then(|valid| Some(table.rows.field(valid.row, table.schema.find(name)?).value()?.into_owned())),
             Probe::Stored => views::tables::size(self, self.kind()).map(|size| size.rows.to_string()),
             Probe::FaultyKeys => Some(audit.faulty.len().to_string()),
             Probe::BrokenKeys => Some(audit.keys.iter().filter(|(_, kinds, _)| kinds.is_broken()).count().to_string()),

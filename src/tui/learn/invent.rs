@@ -15,8 +15,14 @@ const TIERS: [&str; 3] = ["basic", "silver", "gold"];
 const FIRST_DAY: Day = Day(19_783);
 
 /// The mistakes that a drill may hide.
-pub const HIDDEN: [CauseKind; 6] =
-    [CauseKind::RunTwice, CauseKind::SkippedDay, CauseKind::OutOfOrder, CauseKind::LoadedTwice, CauseKind::DiedMidway, CauseKind::NeverClosed];
+pub const HIDDEN: [CauseKind; 6] = [
+    CauseKind::RunTwice,
+    CauseKind::SkippedDay,
+    CauseKind::OutOfOrder,
+    CauseKind::LoadedTwice,
+    CauseKind::DiedMidway,
+    CauseKind::NeverClosed,
+];
 
 pub fn table(subject: Subject, seed: u64) -> Result<Dataset> {
     match subject {
@@ -32,14 +38,19 @@ fn open(title: &str, files: Vec<(String, Bytes)>) -> Result<Dataset> {
 
 /// A first load, then three members a day who move or change tier.
 fn partitions(random: &mut fastrand::Rng, keys: usize, days: i32) -> Vec<(String, Bytes)> {
-    let mut members: Vec<(usize, usize)> = (0..keys).map(|_| (random.usize(..CITIES.len()), random.usize(..TIERS.len()))).collect();
+    let mut members: Vec<(usize, usize)> =
+        (0..keys).map(|_| (random.usize(..CITIES.len()), random.usize(..TIERS.len()))).collect();
     let partition = |day: i32| {
         let mut changed = if day == 0 { (0..keys).collect() } else { random.choose_multiple(0..keys, 3) };
         changed.sort_unstable();
         let mut text = String::from("member_id,city,tier\n");
         for key in changed {
             let (city, tier) = &mut members[key];
-            (*city, *tier) = if random.bool() { ((*city + random.usize(1..CITIES.len())) % CITIES.len(), *tier) } else { (*city, (*tier + 1) % TIERS.len()) };
+            (*city, *tier) = if random.bool() {
+                ((*city + random.usize(1..CITIES.len())) % CITIES.len(), *tier)
+            } else {
+                (*city, (*tier + 1) % TIERS.len())
+            };
             text += &format!("M{:02},{},{}\n", key + 1, CITIES[*city], TIERS[*tier]);
         }
         (format!("partitions/dt={}/part-0.csv", FIRST_DAY + day), text.into())

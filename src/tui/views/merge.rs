@@ -55,23 +55,44 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     };
 
     let has_partition = explorer.scene.zipper().calendar.has_partition(day);
-    let rows = explorer.analysis.expected.as_ref().filter(|_| has_partition).map(|totals| common::rows(totals.days.cloned(day).rows));
-    let remarks = [canvas.plain(rows.unwrap_or_default()), canvas.faint(if has_partition { Text::default() } else { say::from_history() }), header::filter(explorer, theme)];
+    let rows = explorer
+        .analysis
+        .expected
+        .as_ref()
+        .filter(|_| has_partition)
+        .map(|totals| common::rows(totals.days.cloned(day).rows));
+    let remarks = [
+        canvas.plain(rows.unwrap_or_default()),
+        canvas.faint(if has_partition { Text::default() } else { say::from_history() }),
+        header::filter(explorer, theme),
+    ];
     let inner = canvas.panel(partition, &theme.say(say::partition_of(day)), &remarks);
     let cells = Cells::new(explorer, theme, current);
     let mut grid = cells.grid();
     (grid.header.right, grid.header.tail) = (vec![cells.head(say::verdict())], cells.head(common::source()));
     for (key, passage) in &page {
         grid.rows.extend(passage.rows.iter().take(inner.height.into()).map(|&(row, own)| {
-            let style = if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) { theme.faint() } else { Style::new() };
+            let style =
+                if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) { theme.faint() } else { Style::new() };
             let tail = if own == Fate::Absent { Piece::default() } else { cells.source(row) };
-            GridRow { right: vec![fate(own, theme)], tail, ..cells.row(*key, row, passage.was_open().map(|open| open.row), style) }
+            GridRow {
+                right: vec![fate(own, theme)],
+                tail,
+                ..cells.row(*key, row, passage.was_open().map(|open| open.row), style)
+            }
         }));
     }
-    if page.is_empty() { super::explain_emptiness(canvas, inner, explorer, say::no_rows_that_day()) } else { grid.draw(canvas, inner) }
+    if page.is_empty() {
+        super::explain_emptiness(canvas, inner, explorer, say::no_rows_that_day())
+    } else {
+        grid.draw(canvas, inner)
+    }
 
     let is_small = explorer.table().key_count() <= FEW_KEYS && explorer.gaze.filter.is_none();
-    let all: Vec<_> = (0..explorer.table().key_count()).take_while(|_| is_small).map(|key| (KeyId(key), passage(explorer, KeyId(key)))).collect();
+    let all: Vec<_> = (0..explorer.table().key_count())
+        .take_while(|_| is_small)
+        .map(|key| (KeyId(key), passage(explorer, KeyId(key))))
+        .collect();
     let shown = if is_small { &all } else { &page };
     let cells = cells.brief(explorer, before.width < 64);
     history(canvas, before, explorer, &cells, shown, false);
@@ -86,7 +107,14 @@ fn row_count(explorer: &Explorer, through: Day) -> Option<u64> {
     explorer.analysis.storage.as_ref().map(|storage| storage.rows_through(through))
 }
 
-fn history(canvas: &mut Canvas, area: Rect, explorer: &Explorer, cells: &Cells, keys: &[(KeyId, Passage)], is_after: bool) {
+fn history(
+    canvas: &mut Canvas,
+    area: Rect,
+    explorer: &Explorer,
+    cells: &Cells,
+    keys: &[(KeyId, Passage)],
+    is_after: bool,
+) {
     let (theme, day) = (canvas.theme, explorer.day());
     let count = row_count(explorer, if is_after { day } else { day - 1 });
     let title = theme.say(if is_after { say::after() } else { say::before() });
@@ -100,7 +128,9 @@ fn history(canvas: &mut Canvas, area: Rect, explorer: &Explorer, cells: &Cells, 
     for (key, passage) in keys {
         let (own, other) = if is_after { (&passage.after, &passage.before) } else { (&passage.before, &passage.after) };
         let skipped = passage.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
-        let twin = |version: &Version| other.iter().rev().take(2 * each + 8).find(|twin| (twin.row, twin.start) == (version.row, version.start));
+        let twin = |version: &Version| {
+            other.iter().rev().take(2 * each + 8).find(|twin| (twin.row, twin.start) == (version.row, version.start))
+        };
         for (index, version) in own.iter().enumerate().skip(skipped) {
             let is_touched = other.binary_search(version).is_err() || (is_after && own.get(index + 1) == Some(version));
             let is_new = is_after && is_touched && (twin(version).is_none() || version.start.day() == day);
@@ -122,5 +152,9 @@ fn history(canvas: &mut Canvas, area: Rect, explorer: &Explorer, cells: &Cells, 
         focus = if Some(*key) <= cells.current() { grid.rows.len() } else { focus };
     }
     grid.rows.drain(..focus.saturating_sub(room).min(grid.rows.len()));
-    if grid.rows.is_empty() { canvas.centred(inner, if count == Some(0) { say::empty_history() } else { Text::default() }) } else { grid.draw(canvas, inner) }
+    if grid.rows.is_empty() {
+        canvas.centred(inner, if count == Some(0) { say::empty_history() } else { Text::default() })
+    } else {
+        grid.draw(canvas, inner)
+    }
 }

@@ -16,8 +16,15 @@ use crate::table::KeyId;
 use crate::words::{Text, tui as say};
 
 /// The keys that fill `height` lines, each with what `make` gives for it and how many lines that takes.
-fn page<T>(canvas: &mut Canvas, explorer: &Explorer, current: Option<KeyId>, height: usize, make: impl FnMut(KeyId) -> (T, usize)) -> Vec<(KeyId, T)> {
-    let page = current.map(|current| explorer.listing.page(explorer.gaze.top, current, height, make)).unwrap_or_default();
+fn page<T>(
+    canvas: &mut Canvas,
+    explorer: &Explorer,
+    current: Option<KeyId>,
+    height: usize,
+    make: impl FnMut(KeyId) -> (T, usize),
+) -> Vec<(KeyId, T)> {
+    let page =
+        current.map(|current| explorer.listing.page(explorer.gaze.top, current, height, make)).unwrap_or_default();
     (canvas.layout.page, canvas.layout.top) = (page.len(), page.first().map(|(key, _)| *key));
     page
 }

@@ -17,15 +17,34 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let counted = explorer.listing.found.as_ref().map(|found| found.size.rows);
     let (title, count) = match explorer.gaze.pin {
         Some(pin) => (say::from_to(moment(pin), moment(at)), counted.map(|keys| say::differing(common::keys(keys)))),
-        None => (say::as_of_title(moment(at)), counted.or(slider::valid_rows(explorer).filter(|_| explorer.gaze.filter.is_none())).map(common::rows)),
+        None => (
+            say::as_of_title(moment(at)),
+            counted.or(slider::valid_rows(explorer).filter(|_| explorer.gaze.filter.is_none())).map(common::rows),
+        ),
     };
     let unmerged = if at.day() > explorer.day() { say::merged_only_through(explorer.day()) } else { Text::default() };
-    let inner = canvas.panel(area, &theme.say(title), &[canvas.plain(count.unwrap_or_default()), (theme.say(unmerged), theme.changed()), header::filter(explorer, theme)]);
-    let above = explorer.gaze.pin.map_or_else(|| visible::text(&explorer.scene.data.as_of_where(at)).into_owned(), |_| theme.say(say::pin_advice()));
-    canvas.write(row(inner, 0), &format!("  {above}"), if explorer.gaze.pin.is_some() { theme.faint() } else { theme.accent() });
+    let inner = canvas.panel(
+        area,
+        &theme.say(title),
+        &[
+            canvas.plain(count.unwrap_or_default()),
+            (theme.say(unmerged), theme.changed()),
+            header::filter(explorer, theme),
+        ],
+    );
+    let above = explorer.gaze.pin.map_or_else(
+        || visible::text(&explorer.scene.data.as_of_where(at)).into_owned(),
+        |_| theme.say(say::pin_advice()),
+    );
+    canvas.write(
+        row(inner, 0),
+        &format!("  {above}"),
+        if explorer.gaze.pin.is_some() { theme.faint() } else { theme.accent() },
+    );
 
     let below = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
-    let cells = Cells::new(explorer, theme, current).brief(explorer, area.width < 100 && explorer.table().schema.values.len() > 4);
+    let cells = Cells::new(explorer, theme, current)
+        .brief(explorer, area.width < 100 && explorer.table().schema.values.len() > 4);
     let mut grid = cells.history_grid();
     let page = super::page(canvas, explorer, current, usize::from(below.height).saturating_sub(1), |key| {
         let rows = rows(explorer, &cells, key, theme);
@@ -37,7 +56,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     }
     grid.rows = page.into_iter().flat_map(|(_, rows)| rows).collect();
     let empty = if explorer.gaze.pin.is_some() { say::nothing_differs() } else { say::nothing_valid() };
-    if grid.rows.is_empty() { super::explain_emptiness(canvas, below, explorer, empty) } else { grid.draw(canvas, below) }
+    if grid.rows.is_empty() {
+        super::explain_emptiness(canvas, below, explorer, empty)
+    } else {
+        grid.draw(canvas, below)
+    }
 }
 
 fn rows(explorer: &Explorer, cells: &Cells, key: KeyId, theme: crate::tui::theme::Theme) -> Vec<GridRow> {
@@ -55,7 +78,10 @@ fn rows(explorer: &Explorer, cells: &Cells, key: KeyId, theme: crate::tui::theme
         Change::Changed => (say::fate_changed(), theme.changed().not_bold()),
     };
     let Some(shown) = found.after.or(found.before) else { return Vec::new() };
-    let mut row = GridRow { right: vec![(theme.say(word), style)], ..cells.row(key, shown.row, None, if found.after.is_some() { Style::new() } else { theme.faint() }) };
+    let mut row = GridRow {
+        right: vec![(theme.say(word), style)],
+        ..cells.row(key, shown.row, None, if found.after.is_some() { Style::new() } else { theme.faint() })
+    };
     if let Some(before) = found.before.filter(|_| found.change == Change::Changed) {
         let old = cells.values(before.row, Some(shown.row), Style::new());
         for (cell, (old, style)) in row.middle.iter_mut().zip(old).filter(|(_, (_, style))| *style == theme.changed()) {

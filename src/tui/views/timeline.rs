@@ -26,9 +26,13 @@ impl Pair {
     fn of(explorer: &Explorer, key: KeyId) -> Pair {
         let (scene, day, mut cursor) = (&explorer.scene, explorer.day(), Cursor::default());
         let own = scene.chain(key, day, &mut cursor).to_vec();
-        let is_known_sound = scene.mistakes().is_empty() && scene.is_stored() && explorer.analysis.audit.as_ref().is_some_and(|audit| !audit.get(key).0.has_error());
-        let foil = scene.foil().filter(|_| !is_known_sound).map(|(lens, _)| scene.zipper().look(key, lens, day, &mut cursor));
-        let foil = foil.filter(|foil| !agrees(scene.table(), &own, foil)).map(|foil| Lane::new(scene.table(), foil.to_vec()));
+        let is_known_sound = scene.mistakes().is_empty()
+            && scene.is_stored()
+            && explorer.analysis.audit.as_ref().is_some_and(|audit| !audit.get(key).0.has_error());
+        let foil =
+            scene.foil().filter(|_| !is_known_sound).map(|(lens, _)| scene.zipper().look(key, lens, day, &mut cursor));
+        let foil =
+            foil.filter(|foil| !agrees(scene.table(), &own, foil)).map(|foil| Lane::new(scene.table(), foil.to_vec()));
         Pair { own: Lane::new(scene.table(), own), foil }
     }
 
@@ -48,14 +52,24 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     // A short list leaves its room to the versions, though never so that stepping moves them.
     let is_whole = details > 0 && explorer.listing.count() == Some(page.len()) && !page.is_empty();
     let needed = page.iter().map(|(_, pair)| pair.height()).sum::<usize>().max(page.len() + 2) as u16 + 3;
-    let [lanes, below] = Layout::vertical([Constraint::Length(if is_whole { needed.min(area.height - details) } else { area.height - details }), Constraint::Fill(1)]).areas(area);
+    let [lanes, below] = Layout::vertical([
+        Constraint::Length(if is_whole { needed.min(area.height - details) } else { area.height - details }),
+        Constraint::Fill(1),
+    ])
+    .areas(area);
 
     let title = theme.say(explorer.listing.count().map_or_else(say::searching, common::keys));
     let inner = canvas.panel(lanes, &title, &[header::filter(explorer, theme)]);
     let cells = Cells::new(explorer, theme, current);
     let foil_name = explorer.scene.foil().map(|(_, name)| theme.say(name)).unwrap_or_default();
     let labels: Vec<String> = page.iter().map(|(key, _)| cells.key_label(*key)).collect();
-    let widest = labels.iter().map(|label| label.width()).max().unwrap_or(0).max(foil_name.width()).min(usize::from(inner.width) / 4 + 2) as u16;
+    let widest = labels
+        .iter()
+        .map(|label| label.width())
+        .max()
+        .unwrap_or(0)
+        .max(foil_name.width())
+        .min(usize::from(inner.width) / 4 + 2) as u16;
     let ((from, to), x) = (explorer.window(), (inner.x + widest + 4).min(inner.right()));
     let ruler = Ruler {
         table,
@@ -68,9 +82,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
 
     let mut line = 1;
     for ((key, pair), label) in page.iter().zip(&labels) {
-        let lines = |from: usize, count: usize| Rect { height: count as u16, ..row(inner, from) }.intersection(if from < inner.height.into() { inner } else { Rect::default() });
+        let lines = |from: usize, count: usize| {
+            Rect { height: count as u16, ..row(inner, from) }.intersection(if from < inner.height.into() {
+                inner
+            } else {
+                Rect::default()
+            })
+        };
         let gutter = |line: usize| Rect { x: inner.x + 2, width: widest, ..row(inner, line) };
-        let is_faulty = !pair.own.faulty.is_empty() || (pair.foil.is_some() && !explorer.scene.is_repair()) || versions::unreadable(explorer, *key).next().is_some();
+        let is_faulty = !pair.own.faulty.is_empty()
+            || (pair.foil.is_some() && !explorer.scene.is_repair())
+            || versions::unreadable(explorer, *key).next().is_some();
         let style = match (Some(*key) == current, is_faulty, pair.own.chain.is_empty()) {
             (true, ..) => theme.selected(),
             (_, true, _) => theme.fault(),
@@ -79,7 +101,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         };
         canvas.write(row(inner, line), if Some(*key) == current { theme.glyphs.cursor } else { "" }, theme.accent());
         canvas.write(gutter(line), label, style);
-        canvas.write(Rect { x: x - 2, width: 1, ..row(inner, line) }, if is_faulty { theme.glyphs.bad } else { "" }, theme.fault());
+        canvas.write(
+            Rect { x: x - 2, width: 1, ..row(inner, line) },
+            if is_faulty { theme.glyphs.bad } else { "" },
+            theme.fault(),
+        );
         pair.own.draw(canvas, lines(line, pair.own.height()), ruler, None);
         if let Some(foil) = &pair.foil {
             canvas.write(gutter(line + pair.own.height()), &foil_name, theme.imagined());

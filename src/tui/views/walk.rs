@@ -21,8 +21,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     } else {
         Layout::vertical([Constraint::Length((area.height / 2).clamp(7, 10)), Constraint::Fill(1)]).areas(area)
     };
-    let phases = [(Phase::Join, say::phase_join()), (Phase::Close, say::phase_close()), (Phase::Append, say::phase_append())];
-    let remarks = phases.map(|(phase, name)| (theme.say(name), if walk.phase == Some(phase) { theme.selected() } else { theme.faint() }));
+    let phases =
+        [(Phase::Join, say::phase_join()), (Phase::Close, say::phase_close()), (Phase::Append, say::phase_append())];
+    let remarks = phases.map(|(phase, name)| {
+        (theme.say(name), if walk.phase == Some(phase) { theme.selected() } else { theme.faint() })
+    });
     let key = explorer.current();
     let title = key.map(|key| Cells::new(explorer, theme, None).key_label(key)).unwrap_or(explorer.day().to_string());
     let inner = canvas.panel(rows, &title, &remarks);
@@ -35,11 +38,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     match explorer.scene.data.merge_sql(explorer.day()) {
         Ok(lines) => {
             let is_lit = |line: &crate::sql::Line| line.phase.is_some() && line.phase == walk.phase;
-            let first = lines.iter().position(|line| if walk.phase.is_some() { is_lit(line) } else { line.phase.is_some() }).unwrap_or(0);
+            let first = lines
+                .iter()
+                .position(|line| if walk.phase.is_some() { is_lit(line) } else { line.phase.is_some() })
+                .unwrap_or(0);
             let lit = lines[first..].iter().take_while(|line| is_lit(line)).count();
-            let from = first.saturating_sub(usize::from(inner.height).saturating_sub(lit) / 2).min(lines.len().saturating_sub(inner.height.into()));
+            let from = first
+                .saturating_sub(usize::from(inner.height).saturating_sub(lit) / 2)
+                .min(lines.len().saturating_sub(inner.height.into()));
             for (index, line) in lines[from..].iter().enumerate() {
-                canvas.write(row(inner, index), &visible::text(&line.text), if is_lit(line) { theme.accent().bold() } else { theme.faint() });
+                canvas.write(
+                    row(inner, index),
+                    &visible::text(&line.text),
+                    if is_lit(line) { theme.accent().bold() } else { theme.faint() },
+                );
             }
         }
         Err(error) => canvas.centred(inner, Text::plain(error.lines(theme.lang).join(" "))),
@@ -55,11 +67,21 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
     let mut grid = cells.history_grid();
     grid.header.tail = Piece::default();
     for version in &passage.before[passage.before.len().saturating_sub(lines.saturating_sub(2).max(1))..] {
-        let closed = passage.after.iter().rfind(|after| (after.row, after.start) == (version.row, version.start)).filter(|after| after.end != version.end);
+        let closed = passage
+            .after
+            .iter()
+            .rfind(|after| (after.row, after.start) == (version.row, version.start))
+            .filter(|after| after.end != version.end);
         let is_matched = walk.phase.is_some() && version.is_open();
-        let mut row = cells.version(key, closed.filter(|_| has_closed).unwrap_or(version), None, if version.is_open() { Style::new() } else { theme.faint() });
+        let mut row = cells.version(
+            key,
+            closed.filter(|_| has_closed).unwrap_or(version),
+            None,
+            if version.is_open() { Style::new() } else { theme.faint() },
+        );
         if has_closed && closed.is_some() {
-            (row.mark, row.right[1].1, row.tail) = (("~".into(), theme.changed()), theme.changed(), (theme.say(say::row_closed()), theme.changed()));
+            (row.mark, row.right[1].1, row.tail) =
+                (("~".into(), theme.changed()), theme.changed(), (theme.say(say::row_closed()), theme.changed()));
         } else if is_matched {
             row.tail = (theme.say(say::row_matched()), theme.accent());
         }
@@ -77,17 +99,33 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
         let compared = passage.was_open().filter(|_| walk.phase.is_some()).map(|open| open.row);
         let opened: Option<&Version> = passage.after.iter().rfind(|version| version.start.day() == explorer.day());
         let row = match opened.filter(|_| walk.phase == Some(Phase::Append) && walk.moving < MOVE_FRAMES / 2) {
-            Some(opened) => GridRow { mark: ("+".into(), theme.open().bold()), tail: (theme.say(say::row_appended()), theme.open()), ..cells.version(key, opened, compared, Style::new()) },
+            Some(opened) => GridRow {
+                mark: ("+".into(), theme.open().bold()),
+                tail: (theme.say(say::row_appended()), theme.open()),
+                ..cells.version(key, opened, compared, Style::new())
+            },
             None => {
-                let tail = if walk.phase.is_some() { fate(own, theme) } else { (theme.say(say::row_arriving()), theme.accent()) };
-                GridRow { mark: (theme.glyphs.cursor.into(), theme.accent()), tail, ..cells.row(key, arriving, compared, theme.accent()) }
+                let tail = if walk.phase.is_some() {
+                    fate(own, theme)
+                } else {
+                    (theme.say(say::row_arriving()), theme.accent())
+                };
+                GridRow {
+                    mark: (theme.glyphs.cursor.into(), theme.accent()),
+                    tail,
+                    ..cells.row(key, arriving, compared, theme.accent())
+                }
             }
         };
         grid.rows.resize(to + (from - to) * usize::from(walk.moving) / usize::from(MOVE_FRAMES), GridRow::default());
         grid.rows.push(row);
     }
     grid.draw(canvas, area);
-    canvas.write(row(area, usize::from(area.height.max(1)) - 1), &format!(" {}", theme.say(caption(&passage, walk))), theme.strong());
+    canvas.write(
+        row(area, usize::from(area.height.max(1)) - 1),
+        &format!(" {}", theme.say(caption(&passage, walk))),
+        theme.strong(),
+    );
 }
 
 fn caption(passage: &Passage, walk: Walk) -> Text {

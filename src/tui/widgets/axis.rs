@@ -48,7 +48,8 @@ pub struct Axis {
 impl Axis {
     /// The column of an instant, counted from the axis's start; it may lie beyond either end.
     pub fn offset(&self, instant: Instant) -> i32 {
-        let scaled = (i128::from(instant - self.from) * i128::from(self.width)).div_euclid(i128::from((self.to - self.from).max(1)));
+        let scaled = (i128::from(instant - self.from) * i128::from(self.width))
+            .div_euclid(i128::from((self.to - self.from).max(1)));
         scaled.clamp(-1, i128::from(self.width) + 1) as i32
     }
 
@@ -71,14 +72,24 @@ impl Axis {
     /// Labels at round times, each with its offset, as many as have room.
     pub fn labels(&self, is_timed: bool) -> Vec<(i32, String)> {
         let per_column = (self.to - self.from) / i64::from(self.width.max(1));
-        let has_room = |(unit, pattern): &&(Tick, &str)| unit.after(self.from) - self.from >= per_column * (pattern.len() as i64 + 4);
-        let (unit, pattern) = *UNITS[if is_timed { 0 } else { FIRST_UNIT_OF_DAYS }..].iter().find(has_room).unwrap_or(&UNITS[UNITS.len() - 1]);
+        let has_room = |(unit, pattern): &&(Tick, &str)| {
+            unit.after(self.from) - self.from >= per_column * (pattern.len() as i64 + 4)
+        };
+        let (unit, pattern) = *UNITS[if is_timed { 0 } else { FIRST_UNIT_OF_DAYS }..]
+            .iter()
+            .find(has_room)
+            .unwrap_or(&UNITS[UNITS.len() - 1]);
         let first = match unit {
             Tick::Micros(micros) if micros < Instant::DAY => Instant(self.from.0.div_euclid(micros) * micros),
             Tick::Micros(_) => self.from.day().start(),
             Tick::Months(_) => Day::from_ymd(self.from.day().date().year(), 1, 1).map_or(self.from, Day::start),
         };
-        let ticks = std::iter::successors(Some(first), |tick| Some(unit.after(*tick))).take(400).take_while(|tick| *tick < self.to);
-        ticks.filter(|tick| *tick >= self.from).map(|tick| (self.offset(tick), tick.date_time().format(pattern).to_string())).collect()
+        let ticks = std::iter::successors(Some(first), |tick| Some(unit.after(*tick)))
+            .take(400)
+            .take_while(|tick| *tick < self.to);
+        ticks
+            .filter(|tick| *tick >= self.from)
+            .map(|tick| (self.offset(tick), tick.date_time().format(pattern).to_string()))
+            .collect()
     }
 }

@@ -21,7 +21,11 @@ pub struct Canvas<'a> {
 
 /// One line of an area; empty if the area has no such line.
 pub fn row(area: Rect, line: usize) -> Rect {
-    if line < area.height.into() { Rect { y: area.y + line as u16, height: 1, ..area } } else { Rect { height: 0, ..area } }
+    if line < area.height.into() {
+        Rect { y: area.y + line as u16, height: 1, ..area }
+    } else {
+        Rect { height: 0, ..area }
+    }
 }
 
 pub fn wrap(text: &str, width: u16) -> Vec<String> {
@@ -35,7 +39,8 @@ impl Canvas<'_> {
         if line.is_empty() {
             return line;
         }
-        let (x, _) = self.buffer.set_stringn(line.x, line.y, self.theme.clip(text, line.width.into()), line.width.into(), style);
+        let (x, _) =
+            self.buffer.set_stringn(line.x, line.y, self.theme.clip(text, line.width.into()), line.width.into(), style);
         Rect { x, width: line.right() - x, ..line }
     }
 

@@ -38,7 +38,11 @@ impl<'a> Cells<'a> {
 
     /// Shows every column from the first, where the keys that scroll have another use.
     pub fn unscrolled(self, is_wanted: bool) -> Self {
-        if is_wanted { Cells { columns: self.table.schema.attributes().take(MOST_COLUMNS).collect(), is_scrolled: false, ..self } } else { self }
+        if is_wanted {
+            Cells { columns: self.table.schema.attributes().take(MOST_COLUMNS).collect(), is_scrolled: false, ..self }
+        } else {
+            self
+        }
     }
 
     pub fn current(&self) -> Option<KeyId> {
@@ -50,12 +54,19 @@ impl<'a> Cells<'a> {
     }
 
     fn names(&self, columns: &[Column]) -> Vec<Piece> {
-        columns.iter().map(|&column| (visible::text(self.table.schema.name(column)).into_owned(), Style::new())).collect()
+        columns
+            .iter()
+            .map(|&column| (visible::text(self.table.schema.name(column)).into_owned(), Style::new()))
+            .collect()
     }
 
     /// A grid that is headed by the key and the values.
     pub fn grid(&self) -> Grid {
-        let header = GridRow { left: self.names(&self.table.schema.key), middle: self.names(&self.columns), ..GridRow::default() };
+        let header = GridRow {
+            left: self.names(&self.table.schema.key),
+            middle: self.names(&self.columns),
+            ..GridRow::default()
+        };
         Grid { header, rows: Vec::new(), is_scrolled: self.is_scrolled }
     }
 
@@ -63,7 +74,8 @@ impl<'a> Cells<'a> {
     pub fn history_grid(&self) -> Grid {
         let (mut grid, schema) = (self.grid(), &self.table.schema);
         let own = || self.names(&[schema.start_column(), schema.end_column()]);
-        grid.header.right = if self.is_brief { vec![self.head(common::start()), self.head(common::end())] } else { own() };
+        grid.header.right =
+            if self.is_brief { vec![self.head(common::start()), self.head(common::end())] } else { own() };
         grid
     }
 
@@ -73,11 +85,17 @@ impl<'a> Cells<'a> {
 
     /// A row's values, with those that differ from `other`'s standing out.
     pub fn values(&self, row: RowId, other: Option<RowId>, style: Style) -> Vec<Piece> {
-        let changed: Vec<Column> = other.into_iter().flat_map(|other| self.table.changes(other, row)).map(|(column, ..)| column).collect();
-        let shown = record::fields(self.table.rows.values(row)).enumerate().filter(|(column, _)| self.columns.binary_search(&Column(*column)).is_ok());
+        let changed: Vec<Column> =
+            other.into_iter().flat_map(|other| self.table.changes(other, row)).map(|(column, ..)| column).collect();
+        let shown = record::fields(self.table.rows.values(row))
+            .enumerate()
+            .filter(|(column, _)| self.columns.binary_search(&Column(*column)).is_ok());
         let cell = |(column, field): (usize, record::Field)| {
             let own = if field.is_null() { style.dim().italic() } else { style };
-            (self.theme.value(field.value().as_deref()), if changed.contains(&Column(column)) { self.theme.changed() } else { own })
+            (
+                self.theme.value(field.value().as_deref()),
+                if changed.contains(&Column(column)) { self.theme.changed() } else { own },
+            )
         };
         shown.map(cell).take(self.columns.len()).collect()
     }
@@ -88,7 +106,13 @@ impl<'a> Cells<'a> {
         let key_style = if is_current { self.theme.accent().bold() } else { style };
         GridRow {
             mark: (if is_current { self.theme.glyphs.cursor } else { "" }.into(), self.theme.accent()),
-            left: self.table.key(key).parts().iter().map(|part| (self.theme.value(part.as_deref()), key_style)).collect(),
+            left: self
+                .table
+                .key(key)
+                .parts()
+                .iter()
+                .map(|part| (self.theme.value(part.as_deref()), key_style))
+                .collect(),
             middle: self.values(row, other, style),
             target: Some(Target::Key(key)),
             ..GridRow::default()
@@ -114,7 +138,9 @@ impl<'a> Cells<'a> {
         let convention = &self.table.convention;
         let end = match &convention.open_end {
             _ if !version.is_open() => (self.date(convention.written(version.end)), style),
-            Some(marker) if !self.is_brief && !marker.is_empty() => (self.theme.value(Some(marker)), style.patch(self.theme.open())),
+            Some(marker) if !self.is_brief && !marker.is_empty() => {
+                (self.theme.value(Some(marker)), style.patch(self.theme.open()))
+            }
             _ => (self.theme.say(common::open()), style.patch(self.theme.open())),
         };
         vec![(self.date(version.start), style), end]

@@ -22,12 +22,22 @@ pub fn draw(canvas: &mut Canvas, line: Rect, app: &App) -> Option<(u16, u16)> {
             passed += c.width().unwrap_or(0);
             passed <= scroll
         };
-        canvas.write(rest, &visible::text(&input.value().chars().skip_while(is_off_screen).collect::<String>()), Style::new());
-        return Some((rest.x.saturating_add(input.visual_cursor().saturating_sub(scroll) as u16).min(line.right() - 1), line.y));
+        canvas.write(
+            rest,
+            &visible::text(&input.value().chars().skip_while(is_off_screen).collect::<String>()),
+            Style::new(),
+        );
+        return Some((
+            rest.x.saturating_add(input.visual_cursor().saturating_sub(scroll) as u16).min(line.right() - 1),
+            line.y,
+        ));
     }
     let explorer = app.explorer.as_ref();
-    let search = explorer.and_then(|explorer| explorer.search.as_ref()?.job.as_ref()).map(|job| (say::searching(), &job.progress));
-    let work = app.task.as_ref().filter(|_| explorer.is_some()).map(|(label, job)| (label.clone(), &job.progress)).or(search);
+    let search = explorer
+        .and_then(|explorer| explorer.search.as_ref()?.job.as_ref())
+        .map(|job| (say::searching(), &job.progress));
+    let work =
+        app.task.as_ref().filter(|_| explorer.is_some()).map(|(label, job)| (label.clone(), &job.progress)).or(search);
     let working = work.map(|(label, progress)| say::working_on(label, (progress.fraction() * 100.0) as u32));
     if let Some(notice) = working.or(app.notice.clone()) {
         canvas.write(line, &format!(" {}", theme.say(notice)), theme.accent());
@@ -39,14 +49,24 @@ pub fn draw(canvas: &mut Canvas, line: Rect, app: &App) -> Option<(u16, u16)> {
         let action = binding.keys.last()?.1;
         let word = match (action, binding.footer) {
             (Action::Undo, _) if is_imagined => crate::words::keys::undo_word(),
-            (_, Some((word, views))) if views.contains(&view) && (explorer.is_some() || action == Action::Quit) => word(),
+            (_, Some((word, views))) if views.contains(&view) && (explorer.is_some() || action == Action::Quit) => {
+                word()
+            }
             _ => return None,
         };
-        Some(([(format!(" {}", binding.label(&theme, false)), theme.accent()), (format!(" {} ", theme.say(word)), theme.faint())], action))
+        Some((
+            [
+                (format!(" {}", binding.label(&theme, false)), theme.accent()),
+                (format!(" {} ", theme.say(word)), theme.faint()),
+            ],
+            action,
+        ))
     };
     let mut hints: Vec<_> = keys::bindings().filter_map(hint).collect();
     // The last two, help and quit, and the way back from a what-if, are the last to go.
-    while hints.iter().flat_map(|(pieces, _)| pieces).map(|(text, _)| text.width()).sum::<usize>() > line.width.into() && hints.len() > 3 {
+    while hints.iter().flat_map(|(pieces, _)| pieces).map(|(text, _)| text.width()).sum::<usize>() > line.width.into()
+        && hints.len() > 3
+    {
         hints.remove(hints.len() - 3 - usize::from(is_imagined));
     }
     hints.iter().fold(line, |rest, (pieces, action)| canvas.button(rest, pieces, Target::Action(*action)));

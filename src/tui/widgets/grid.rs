@@ -34,16 +34,26 @@ pub struct Grid {
 
 impl Grid {
     fn widths(&self, part: fn(&GridRow) -> &[Piece]) -> Vec<usize> {
-        let width = |column: usize| self.rows.iter().chain([&self.header]).filter_map(|row| part(row).get(column)).map(|(text, _)| text.width()).max();
+        let width = |column: usize| {
+            self.rows
+                .iter()
+                .chain([&self.header])
+                .filter_map(|row| part(row).get(column))
+                .map(|(text, _)| text.width())
+                .max()
+        };
         (0..part(&self.header).len()).map(|column| width(column).unwrap_or(0).min(WIDEST)).collect()
     }
 
     pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let total = |widths: &[usize]| widths.iter().map(|width| width + GAP).sum::<usize>();
-        let (mut left, mut middle, right) = (self.widths(|row| &row.left), self.widths(|row| &row.middle), self.widths(|row| &row.right));
+        let (mut left, mut middle, right) =
+            (self.widths(|row| &row.left), self.widths(|row| &row.middle), self.widths(|row| &row.right));
         let room = usize::from(area.width).saturating_sub(total(&right) + 1);
         // A long key gives way before the values do.
-        while total(&left) + total(&middle).min(MIDDLE) > room && left.iter_mut().max().filter(|widest| **widest > 12).map(|widest| *widest -= 1).is_some() {}
+        while total(&left) + total(&middle).min(MIDDLE) > room
+            && left.iter_mut().max().filter(|widest| **widest > 12).map(|widest| *widest -= 1).is_some()
+        {}
         let room = room.saturating_sub(total(&left));
         let tail = self.rows.iter().map(|row| row.tail.0.width()).max().unwrap_or(0);
         let mut left_over = room.saturating_sub(tail.min(room / 3));
@@ -58,7 +68,9 @@ impl Grid {
         for (index, cells) in [&self.header].into_iter().chain(&self.rows).enumerate().take(area.height.into()) {
             let line = row(area, index);
             let style = |style: Style| if index == 0 { theme.faint() } else { style };
-            let place = |x: usize, width: usize| Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line);
+            let place = |x: usize, width: usize| {
+                Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line)
+            };
             canvas.write(place(0, 1), &cells.mark.0, cells.mark.1);
             let mut x = 2;
             for (pieces, widths) in [(&cells.left, &left), (&cells.middle, &middle), (&cells.right, &right)] {
@@ -67,7 +79,9 @@ impl Grid {
                     canvas.write(place(x - 1, 1), theme.glyphs.more[0], theme.accent());
                 }
                 for (column, width) in widths.iter().enumerate() {
-                    pieces.get(column).into_iter().for_each(|(text, own)| drop(canvas.write(place(x, *width), text, style(*own))));
+                    if let Some((text, own)) = pieces.get(column) {
+                        canvas.write(place(x, *width), text, style(*own));
+                    }
                     x += width + GAP;
                 }
                 if index == 0 && is_middle && middle.len() < all {

@@ -22,7 +22,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
         false => format!(" {} {} ", view as usize + 1, theme.say(view.name())),
     };
     let health = health(explorer, theme);
-    let room = |is_short| usize::from(line.width).checked_sub(View::ALL.map(|view| tab(view, is_short).width()).iter().sum::<usize>() + health.0.width() + 2);
+    let room = |is_short| {
+        usize::from(line.width)
+            .checked_sub(View::ALL.map(|view| tab(view, is_short).width()).iter().sum::<usize>() + health.0.width() + 2)
+    };
     let (is_short, spare) = room(false).map_or((true, room(true).unwrap_or(0)), |spare| (false, spare));
     let line = canvas.write_right(line, &[health]);
     let title = theme.clip(&visible::text(&explorer.scene.data.home.location.title), spare.min(32));
@@ -32,12 +35,30 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
         rest = canvas.button(rest, &[(tab(view, is_short), style)], Target::Action(Action::Show(view)));
     }
 
-    let style = if matches!(explorer.scene.account, Account::WhatIf(..) | Account::Repair(_)) { theme.imagined().bold() } else { theme.strong() };
-    let rest = canvas.button(row(area, 1), &[(format!(" {}", theme.say(explorer.scene.name())), style)], Target::Action(Action::SwitchAccount));
+    let style = if matches!(explorer.scene.account, Account::WhatIf(..) | Account::Repair(_)) {
+        theme.imagined().bold()
+    } else {
+        theme.strong()
+    };
+    let rest = canvas.button(
+        row(area, 1),
+        &[(format!(" {}", theme.say(explorer.scene.name())), style)],
+        Target::Action(Action::SwitchAccount),
+    );
     let dotted = |parts: Vec<Text>| format!(" {} {}", theme.glyphs.dot, theme.dotted(parts));
-    let mistakes: Vec<Text> = explorer.analysis.causes().iter().filter(|_| !explorer.scene.mistakes().is_empty()).map(|cause| explorer.scene.data.headline(cause)).collect();
+    let mistakes: Vec<Text> = explorer
+        .analysis
+        .causes()
+        .iter()
+        .filter(|_| !explorer.scene.mistakes().is_empty())
+        .map(|cause| explorer.scene.data.headline(cause))
+        .collect();
     let rest = if mistakes.is_empty() { rest } else { canvas.write(rest, &dotted(mistakes), theme.imagined()) };
-    canvas.button(rest, &[(dotted(explorer.scene.data.assumptions()), theme.faint())], Target::Action(Action::Assumptions));
+    canvas.button(
+        rest,
+        &[(dotted(explorer.scene.data.assumptions()), theme.faint())],
+        Target::Action(Action::Assumptions),
+    );
 }
 
 fn health(explorer: &Explorer, theme: Theme) -> Piece {
@@ -55,7 +76,11 @@ pub fn filter(explorer: &Explorer, theme: Theme) -> Piece {
     let text = explorer.gaze.filter.as_ref().map(|filter| match filter {
         Filter::Key(text) => say::key_has(text),
         Filter::Text(text) => say::value_has(text),
-        Filter::Value(condition) => Text::plain(format!("{} = {}", explorer.table().schema.name(condition.column), theme.value(condition.value.as_deref()))),
+        Filter::Value(condition) => Text::plain(format!(
+            "{} = {}",
+            explorer.table().schema.name(condition.column),
+            theme.value(condition.value.as_deref())
+        )),
         Filter::Changed => say::changed_on(explorer.day()),
         Filter::Among(_, name) => name.clone(),
     });

@@ -38,12 +38,15 @@ pub struct Lane {
 impl Lane {
     pub fn new(table: &Table, chain: Vec<Version>) -> Lane {
         let mut faulty = Vec::new();
-        faults(table, &chain, |kind, version, other| faulty.extend([version].into_iter().chain(other).filter(|_| kind.is_error())));
+        faults(table, &chain, |kind, version, other| {
+            faulty.extend([version].into_iter().chain(other).filter(|_| kind.is_error()))
+        });
         faulty.sort_unstable();
         let mut reached = [Instant::UNKNOWN; MOST_TRACKS];
         let mut place = |version: &Version| {
             // A row that is valid at no time would hide a real one, so it never has the first line.
-            let mut free = (usize::from(version.is_empty() && chain.len() > 1)..MOST_TRACKS).filter(|&track| reached[track] <= version.start.min(version.end));
+            let mut free = (usize::from(version.is_empty() && chain.len() > 1)..MOST_TRACKS)
+                .filter(|&track| reached[track] <= version.start.min(version.end));
             let track = free.next().unwrap_or(MOST_TRACKS - 1);
             reached[track] = reached[track].max(version.end).max(version.start + 1);
             track as u8
@@ -64,10 +67,17 @@ impl Lane {
             let mut cells: Vec<(&str, Style)> = vec![(" ", Style::new()); width as usize];
             let mut labels = Vec::new();
             let (mut last_start, mut reached) = (-2, None);
-            for (index, version) in self.chain.iter().enumerate().filter(|(index, _)| usize::from(self.tracks[*index]) == track) {
+            for (index, version) in
+                self.chain.iter().enumerate().filter(|(index, _)| usize::from(self.tracks[*index]) == track)
+            {
                 let (start, end) = (axis.offset(version.start), axis.offset(version.end).min(width));
                 let gap_from = reached.replace(end.max(start + 1)).filter(|_| track == 0);
-                let mut put = |from: i32, to: i32, glyph, style| cells.get_mut(from.max(0) as usize..to.clamp(0, width) as usize).unwrap_or_default().fill((glyph, style));
+                let mut put = |from: i32, to: i32, glyph, style| {
+                    cells
+                        .get_mut(from.max(0) as usize..to.clamp(0, width) as usize)
+                        .unwrap_or_default()
+                        .fill((glyph, style))
+                };
                 gap_from.into_iter().for_each(|from| put(from, start, glyphs.gap, theme.faint()));
                 let is_faulty = self.faulty.binary_search(version).is_ok();
                 let usual = if version.is_open() { theme.open() } else { theme.closed() };
@@ -93,33 +103,64 @@ impl Lane {
                         put(end - 1, if version.end <= axis.to { end } else { 0 }, glyphs.close, style);
                     }
                 }
-                let head = if start < 0 { glyphs.earlier } else if start == last_start { glyphs.crowd } else { glyphs.start };
+                let head = if start < 0 {
+                    glyphs.earlier
+                } else if start == last_start {
+                    glyphs.crowd
+                } else {
+                    glyphs.start
+                };
                 put(start.max(0), start.max(0) + 1, if is_marker { glyphs.close } else { head }, style);
                 last_start = start;
                 let room = end - start.max(0) - 3;
                 if room >= 2 && !is_marker {
                     let is_asked = ruler.needle.is_some_and(|(_, asked)| version.is_valid_at(asked));
-                    labels.push((start.max(0) + 2, self.label(index, ruler, theme, room as usize), if is_asked { theme.strong() } else { theme.faint() }));
+                    labels.push((
+                        start.max(0) + 2,
+                        self.label(index, ruler, theme, room as usize),
+                        if is_asked { theme.strong() } else { theme.faint() },
+                    ));
                 }
             }
             if let Some(cell) = ruler.needle.and_then(|(at, _)| cells.get_mut(usize::try_from(axis.offset(at)).ok()?)) {
-                let crossings = [(" ", glyphs.needle), (glyphs.gap, glyphs.needle), (glyphs.unmerged_bar, glyphs.needle), (glyphs.closed_bar, glyphs.needle_on_closed), (glyphs.open_bar, glyphs.needle_on_open)];
-                *cell = crossings.iter().find(|(under, _)| *under == cell.0).map_or(*cell, |(_, crossing)| (crossing, theme.accent()));
+                let crossings = [
+                    (" ", glyphs.needle),
+                    (glyphs.gap, glyphs.needle),
+                    (glyphs.unmerged_bar, glyphs.needle),
+                    (glyphs.closed_bar, glyphs.needle_on_closed),
+                    (glyphs.open_bar, glyphs.needle_on_open),
+                ];
+                *cell = crossings
+                    .iter()
+                    .find(|(under, _)| *under == cell.0)
+                    .map_or(*cell, |(_, crossing)| (crossing, theme.accent()));
             }
             let line = row(area, track);
             let from = |offset: i32| Rect { x: axis.x + offset as u16, width: axis.width - offset as u16, ..line };
             for (offset, (glyph, style)) in (0..).zip(cells) {
-                canvas.buffer.cell_mut((axis.x + offset, line.y)).into_iter().for_each(|cell| drop(cell.set_symbol(glyph).set_style(style)));
+                if let Some(cell) = canvas.buffer.cell_mut((axis.x + offset, line.y)) {
+                    cell.set_symbol(glyph).set_style(style);
+                }
             }
-            labels.iter().for_each(|(offset, label, style)| drop(canvas.write(from(*offset), label, Style::reset().patch(*style))));
+            for (offset, label, style) in labels {
+                canvas.write(from(offset), &label, Style::reset().patch(style));
+            }
         }
     }
 
     /// The values that changed with a version, as many as fit; for a first version, those that change next.
     fn label(&self, index: usize, ruler: Ruler, theme: Theme, room: usize) -> String {
         let (table, row) = (ruler.table, self.chain[index].row);
-        let neighbour = self.chain[..index].iter().rev().take(4).chain(self.chain.get(index + 1)).find(|other| !table.same_values(other.row, row));
-        let changed = neighbour.into_iter().flat_map(|other| table.changes(other.row, row)).filter(|(column, ..)| Some(*column) >= ruler.column);
+        let neighbour = self.chain[..index]
+            .iter()
+            .rev()
+            .take(4)
+            .chain(self.chain.get(index + 1))
+            .find(|other| !table.same_values(other.row, row));
+        let changed = neighbour
+            .into_iter()
+            .flat_map(|other| table.changes(other.row, row))
+            .filter(|(column, ..)| Some(*column) >= ruler.column);
         let mut fields: Vec<_> = changed.map(|(.., new)| new).take(4).collect();
         fields.extend(ruler.column.filter(|_| fields.is_empty()).map(|column| table.rows.field(row, column)));
         let mut label = String::new();
@@ -139,10 +180,16 @@ impl Ruler<'_> {
     pub fn draw(&self, canvas: &mut Canvas, line: Rect) {
         let (axis, theme) = (self.axis, canvas.theme);
         let from = |offset: i32| Rect { x: axis.x + offset as u16, width: axis.width - offset as u16, ..line };
-        if let Some(offset) = self.needle.map(|(at, _)| axis.offset(at)).filter(|offset| (0..axis.width.into()).contains(offset)) {
+        if let Some(offset) =
+            self.needle.map(|(at, _)| axis.offset(at)).filter(|offset| (0..axis.width.into()).contains(offset))
+        {
             canvas.write(from(offset), theme.glyphs.needle, theme.accent());
         }
-        for (offset, label) in axis.labels(self.table.convention.timed).into_iter().filter(|(offset, label)| *offset as usize + label.len() <= axis.width.into()) {
+        for (offset, label) in axis
+            .labels(self.table.convention.timed)
+            .into_iter()
+            .filter(|(offset, label)| *offset as usize + label.len() <= axis.width.into())
+        {
             canvas.write(from(offset), &label, Style::reset().dim());
         }
     }
@@ -150,7 +197,12 @@ impl Ruler<'_> {
 
 /// A chain's timeline as plain lines of text.
 pub fn as_text(table: &Table, chain: &[Version], theme: Theme, width: u16) -> String {
-    let edges = || chain.iter().flat_map(|version| [version.start, version.end]).filter(|edge| *edge != Instant::OPEN && !edge.is_dawn());
+    let edges = || {
+        chain
+            .iter()
+            .flat_map(|version| [version.start, version.end])
+            .filter(|edge| *edge != Instant::OPEN && !edge.is_dawn())
+    };
     let (from, last) = edges().min().zip(edges().max()).unwrap_or((Instant(0), Instant(0)));
     let least = if table.convention.timed { Instant::SECOND } else { Instant::DAY };
     let axis = Axis { from, to: last + ((last - from) / 4).max(least), x: 0, width };

@@ -19,7 +19,9 @@ impl Caption {
     pub fn of(course: &Course, theme: Theme, width: u16) -> Caption {
         let (text, style) = match &course.verdict {
             Some((true, text)) => (format!("{} {}", theme.glyphs.good, theme.say(text.clone())), theme.open()),
-            Some((false, text)) => (format!("{} {}", theme.glyphs.bad, theme.say(text.clone())), theme.changed().not_bold()),
+            Some((false, text)) => {
+                (format!("{} {}", theme.glyphs.bad, theme.say(text.clone())), theme.changed().not_bold())
+            }
             None => (theme.say(course.step().say.clone()), Style::new()),
         };
         Caption {
@@ -37,8 +39,12 @@ impl Caption {
 
     pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let theme = canvas.theme;
-        let inner = canvas.framed(area, &self.title, &[(self.progress.clone(), theme.faint())], theme.accent()).inner(Margin::new(1, 0));
-        self.lines.iter().enumerate().for_each(|(index, (line, style))| drop(canvas.write(row(inner, index), line, *style)));
+        let inner = canvas
+            .framed(area, &self.title, &[(self.progress.clone(), theme.faint())], theme.accent())
+            .inner(Margin::new(1, 0));
+        for (index, line) in self.lines.iter().enumerate() {
+            canvas.write_all(row(inner, index), [line]);
+        }
         let bottom = Rect { x: inner.x, width: inner.width, ..row(area, usize::from(area.height.max(1)) - 1) };
         canvas.write_right(bottom, &[(format!(" {} ", self.next), theme.accent().bold())]);
     }

@@ -17,7 +17,9 @@ const STEP_BAR: usize = 10;
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let theme = canvas.theme;
-    let label = |canvas: &mut Canvas, line, text| canvas.write(line, &visible::pad(&format!(" {}", theme.say(text)), LABEL), theme.faint());
+    let label = |canvas: &mut Canvas, line, text| {
+        canvas.write(line, &visible::pad(&format!(" {}", theme.say(text)), LABEL), theme.faint())
+    };
     let rest = label(canvas, row(area, 0), say::merged());
     step(canvas, rest, explorer);
     let rest = label(canvas, row(area, 1), say::as_of());
@@ -27,16 +29,21 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
 fn step(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
     let (theme, steps, done) = (canvas.theme, explorer.steps().len(), explorer.gaze.step + 1);
     if steps == 0 {
-        return drop(canvas.write(line, &theme.say(say::no_days()), theme.faint()));
+        canvas.write(line, &theme.say(say::no_days()), theme.faint());
+        return;
     }
     let (cells, (from, to)) = (steps.min(STEP_BAR), explorer.span());
     let filled = (done * cells / steps).max(1);
-    let bar = [(theme.glyphs.done.repeat(filled), theme.accent()), (theme.glyphs.gap.repeat(cells - filled), theme.faint())];
+    let bar =
+        [(theme.glyphs.done.repeat(filled), theme.accent()), (theme.glyphs.gap.repeat(cells - filled), theme.faint())];
     let rest = canvas.button(line, &bar, Target::Steps(Axis { from, to, x: line.x, width: cells as u16 }));
     let calendar = &explorer.scene.zipper().calendar;
     let is_pending = explorer.scene.data.home.has_history && explorer.gaze.step >= calendar.merged;
     let state = if explorer.is_playing { Some(say::playing()) } else { is_pending.then(say::pending) };
-    let mut pieces = vec![(format!(" {}", explorer.day()), theme.strong()), (format!(" {}", theme.say(say::step_of(number(done), number(steps)))), theme.faint())];
+    let mut pieces = vec![
+        (format!(" {}", explorer.day()), theme.strong()),
+        (format!(" {}", theme.say(say::step_of(number(done), number(steps)))), theme.faint()),
+    ];
     pieces.extend(state.map(|state| (format!(" {}", theme.say(state)), theme.changed())));
     let mut count = |sign: &str, count: u64, word: fn(String) -> Text, style: Style| {
         pieces.extend((count > 0).then(|| (format!("  {sign}{}", theme.say(word(number(count)))), style)));
@@ -65,18 +72,29 @@ fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
     let pattern = if to - from < 360 * Instant::DAY { "%m-%d" } else { "%Y-%m" };
     let [first, last] = [from, to - 1].map(|edge| edge.date_time().format(pattern).to_string());
     let rows = valid_rows(explorer).map(common::rows).map(|rows| canvas.plain(rows)).unwrap_or_default();
-    let answer: Piece = if slider.day() > explorer.day() { (theme.say(say::not_merged_yet()), theme.changed()) } else { rows };
+    let answer: Piece =
+        if slider.day() > explorer.day() { (theme.say(say::not_merged_yet()), theme.changed()) } else { rows };
     // The room kept for the answer is fixed, so that the bar does not change length under the mouse.
     let room = 17 + if explorer.table().convention.timed { 20 } else { 11 };
     let rest = canvas.write(line, &format!("{first} "), theme.faint());
-    let axis = Axis { from, to, x: rest.x, width: rest.width.saturating_sub(room + last.width() as u16 + 1).max(rest.width.min(4)) };
+    let axis = Axis {
+        from,
+        to,
+        x: rest.x,
+        width: rest.width.saturating_sub(room + last.width() as u16 + 1).max(rest.width.min(4)),
+    };
 
-    let activity = |day: Day| explorer.analysis.storage.as_ref().map_or(0, |storage| storage.activity(day).0.max(storage.activity(day).1));
+    let activity = |day: Day| {
+        explorer.analysis.storage.as_ref().map_or(0, |storage| storage.activity(day).0.max(storage.activity(day).1))
+    };
     let mut columns = vec![(0, false); axis.width.into()];
     for step in explorer.steps() {
         let (start, end) = (axis.offset(step.day.start()), axis.offset((step.day + 1).start()));
-        let covered = columns.get_mut(start as usize..end.max(start + 1).min(axis.width.into()) as usize).unwrap_or_default();
-        covered.iter_mut().for_each(|column| *column = (column.0.max(activity(step.day)), column.1 || explorer.analysis.is_faulty(step.day)));
+        let covered =
+            columns.get_mut(start as usize..end.max(start + 1).min(axis.width.into()) as usize).unwrap_or_default();
+        covered.iter_mut().for_each(|column| {
+            *column = (column.0.max(activity(step.day)), column.1 || explorer.analysis.is_faulty(step.day))
+        });
     }
     // The first load dwarfs every other day, so it does not set the scale.
     let tallest = explorer.steps().iter().skip(1).map(|step| activity(step.day)).max().unwrap_or(0).max(1);
@@ -85,8 +103,12 @@ fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
         let level = theme.glyphs.levels[(activity * 5).div_ceil(tallest).min(7) as usize];
         let is_merged = axis.edge(offset as u16) < explorer.day().end();
         let (glyph, style) = match is_faulty {
-            _ if offset == place(explorer.needle()) => (theme.glyphs.handle, if is_faulty { theme.fault() } else { theme.accent() }.bold()),
-            _ if explorer.gaze.pin.map(|pin| place(pin - Instant::DAY / 2)) == Some(offset) => (theme.glyphs.pin, theme.changed()),
+            _ if offset == place(explorer.needle()) => {
+                (theme.glyphs.handle, if is_faulty { theme.fault() } else { theme.accent() }.bold())
+            }
+            _ if explorer.gaze.pin.map(|pin| place(pin - Instant::DAY / 2)) == Some(offset) => {
+                (theme.glyphs.pin, theme.changed())
+            }
             true => (theme.glyphs.bad, theme.fault()),
             false => (level, if is_merged { theme.closed() } else { theme.faint() }),
         };
