@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::compare::{agrees, differences};
+use super::compare::differences;
 use super::{Finding, Kind, Kinds, faults, spelling};
 use crate::merge::{KeyRows, Lens, Objection, Work, Zipper};
 use crate::table::{ByDay, Day, KeyId, Marks, Origin, RowId, Version};
@@ -72,8 +72,8 @@ impl<'a> Inspector<'a> {
                 rival.into_iter().chain([row]).for_each(|row| report(kind, row, Some(day)));
             }
         });
-        if !rows.is_null && !agrees(table, chain, replayed) {
-            let found = differences(table, chain, replayed);
+        let found = differences(table, chain, replayed);
+        if !rows.is_null && !found.is_empty() {
             let first_day = found.days().first().copied();
             let shown = found.surplus.iter().chain(&found.missing).take(if evidence { usize::MAX } else { 1 });
             shown.for_each(|version| report(Kind::Differs, version.row, first_day));

@@ -8,10 +8,7 @@ use crate::table::{Day, Ends, Instant, Table, Version};
 /// Whether two sorted chains tell the same story. Splits between equal neighbours do not count.
 #[inline]
 pub fn agrees(table: &Table, stored: &[Version], replayed: &[Version]) -> bool {
-    let is_twin =
-        |(a, b): (&Version, &Version)| (a.start, a.end) == (b.start, b.end) && table.same_values(a.row, b.row);
-    (stored.len() == replayed.len() && stored.iter().zip(replayed).all(is_twin))
-        || differences(table, stored, replayed).is_empty()
+    differences(table, stored, replayed).is_empty()
 }
 
 /// The versions that only the stored chain has, and those that only the replay has.
@@ -56,7 +53,18 @@ impl Differences {
     }
 }
 
+#[inline]
 pub fn differences(table: &Table, stored: &[Version], replayed: &[Version]) -> Differences {
+    let is_twin =
+        |(a, b): (&Version, &Version)| (a.start, a.end) == (b.start, b.end) && table.same_values(a.row, b.row);
+    if stored.len() == replayed.len() && stored.iter().zip(replayed).all(is_twin) {
+        Differences::default()
+    } else {
+        sort_out(table, stored, replayed)
+    }
+}
+
+fn sort_out(table: &Table, stored: &[Version], replayed: &[Version]) -> Differences {
     let (stored, replayed) = (telling(table, stored), telling(table, replayed));
     let mut found = Differences::default();
     if is_well_formed(&stored) && is_well_formed(&replayed) && first_difference(table, &stored, &replayed).is_none() {

@@ -110,6 +110,7 @@ fn build<'a>(zipper: &'a Zipper, audit: &Audit, through: Day) -> (Search<'a>, Sc
         if search.keys.len() == before {
             break;
         }
+        search.keys.sort_by_key(|(_, is_sound)| !is_sound);
         let found = search.best(&scenario);
         if std::mem::replace(&mut scenario, found) == scenario && round > 0 {
             break;

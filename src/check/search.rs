@@ -3,14 +3,16 @@
 use rayon::prelude::*;
 
 use super::CauseKind;
-use super::compare::{Differences, agrees, differences};
+use super::compare::{Differences, differences};
 use super::propose::{self, is_lasting};
 use crate::merge::{Job, KeyRows, Lens, Mistake, Plan, Slip, Unchanged, Work, Zipper};
 use crate::table::Day;
 
 const MOST_MISTAKES: usize = 12;
 /// How many of the best first moves are followed up when none helps on its own.
-const LOOKAHEAD: usize = 6;
+const LOOKAHEAD: usize = 4;
+/// A move that unmatches more sound keys than this is given up at once.
+const MOST_SPOILED: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
@@ -45,7 +47,7 @@ struct Score {
 pub struct Search<'a> {
     pub zipper: &'a Zipper,
     pub through: Day,
-    /// The keys on trial, each with whether it is sound and must stay matched.
+    /// The keys on trial, each with whether it is sound and must stay matched. Sound ones come first.
     pub keys: Vec<(KeyRows, bool)>,
 }
 
@@ -59,19 +61,17 @@ impl Search<'_> {
         let has_repeats =
             self.keys.iter().any(|(rows, _)| rows.stored.windows(2).any(|pair| pair[0].start == pair[1].start));
         let jobs = jobs.filter(|job| *job != start.job && (has_repeats || job.fan_out));
-        let mut best = self.improve(start.clone());
+        let mut best = self.descend(self.scored(start.clone()));
         for job in jobs {
-            if best.0.misfit == 0 {
-                break;
+            for mistakes in [best.1.mistakes.clone(), Vec::new()] {
+                if best.0.misfit > 0 {
+                    best = std::cmp::min_by_key(best, self.descend(self.scored(Scenario { job, mistakes })), |found| {
+                        found.0
+                    });
+                }
             }
-            let found = self.improve(Scenario { job, mistakes: best.1.mistakes.clone() });
-            let found = if found.0.misfit == 0 {
-                found
-            } else {
-                std::cmp::min_by_key(found, self.improve(Scenario { job, mistakes: Vec::new() }), |found| found.0)
-            };
-            best = std::cmp::min_by_key(best, found, |found| found.0);
         }
+        let best = self.improve(best);
         self.widen(self.prune(best.1))
     }
 
@@ -89,15 +89,16 @@ impl Search<'_> {
 
     /// Gives up, with some score above `bound`, once it cannot be as good as that.
     fn score(&self, scenario: &Scenario, bound: usize) -> Score {
-        let (plan, mut work, mut misfit) = (scenario.plan(self.zipper), Work::default(), 0);
+        let (plan, mut work, mut misfit, mut spoiled) = (scenario.plan(self.zipper), Work::default(), 0, 0);
         for (rows, is_sound) in &self.keys {
             let chain = self.zipper.chain(rows, Lens::Replay(&plan), self.through, &mut work);
-            if !agrees(&self.zipper.table, &rows.stored, chain) {
+            let distance = differences(&self.zipper.table, &rows.stored, chain).len();
+            if distance > 0 {
                 // Coming closer counts for something, as a key with two mistakes matches only with both.
-                let distance = differences(&self.zipper.table, &rows.stored, chain).len();
                 misfit += if *is_sound { 200 } else { 50 } + 100 * distance / (distance + 4);
+                spoiled += usize::from(*is_sound);
             }
-            if misfit > bound {
+            if misfit > bound || (spoiled > MOST_SPOILED && bound < usize::MAX) {
                 misfit = usize::MAX;
                 break;
             }
@@ -173,6 +174,7 @@ impl Search<'_> {
         scored
     }
 
+    /// Takes the best move until none helps.
     fn descend(&self, mut best: (Score, Scenario)) -> (Score, Scenario) {
         while let Some(next) = self.neighbours(&best.1, best.0.misfit).into_iter().next().filter(|next| next.0 < best.0)
         {
@@ -181,11 +183,12 @@ impl Search<'_> {
         best
     }
 
-    /// Takes the best move until none helps, then tries starting over without each mistake,
-    /// and from the best moves that did not help on their own.
-    fn improve(&self, scenario: Scenario) -> (Score, Scenario) {
-        let scored = |scenario: Scenario| (self.score(&scenario, usize::MAX), scenario);
-        let mut best = self.descend(scored(scenario));
+    fn scored(&self, scenario: Scenario) -> (Score, Scenario) {
+        (self.score(&scenario, usize::MAX), scenario)
+    }
+
+    /// Tries starting over without each mistake, and from the best moves that did not help on their own.
+    fn improve(&self, mut best: (Score, Scenario)) -> (Score, Scenario) {
         while best.0.misfit > 0 || best.0.mistakes > 1 {
             let rests = (0..best.1.mistakes.len()).map(|index| best.1.without(index));
             let is_new =

@@ -55,7 +55,9 @@ fn translate(command: Command, lang: Lang) -> Command {
         } else {
             format!("{help} [{}]", values.join(", "))
         };
-        let argument = argument.help(help).long_help(None).hide_possible_values(true);
+        let argument = argument.help(help).long_help(None);
+        let argument =
+            if argument.get_action().takes_values() { argument.hide_possible_values(true) } else { argument };
         heading.into_iter().fold(argument, clap::Arg::help_heading)
     })
 }

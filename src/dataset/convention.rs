@@ -67,7 +67,7 @@ impl Links {
 
 /// Sets the kind of end by the vote of chains that are well formed and whose versions touch.
 pub fn settle_ends(table: &mut Table, evidence: Evidence, tally: &Tally, settings: &Settings) -> Certainty {
-    let family = family(table);
+    let family = family(table, tally);
     let convention = &table.convention;
     let (mut inclusive, mut exclusive, mut gaps, mut tick) = (Links::default(), Links::default(), 0, convention.tick);
     let mut chain = Vec::new();
@@ -108,9 +108,12 @@ pub fn settle_ends(table: &mut Table, evidence: Evidence, tally: &Tally, setting
         Some(Ends::Exclusive) if for_exclusive == 0 && for_inclusive < 3 && for_inclusive <= gaps => (family, false),
         _ if is_original(&inclusive, &exclusive, Ends::Inclusive) => (Some(Ends::Inclusive), true),
         _ if is_original(&exclusive, &inclusive, Ends::Exclusive) => (Some(Ends::Exclusive), true),
-        _ if for_inclusive * 2 > for_exclusive * 3 => (Some(Ends::Inclusive), true),
-        _ if for_exclusive * 2 > for_inclusive * 3 => (Some(Ends::Exclusive), true),
-        _ => (family.or(Some(Ends::Exclusive)), family.is_some()),
+        _ if for_inclusive > for_exclusive * 2 => (Some(Ends::Inclusive), true),
+        _ if for_exclusive > for_inclusive * 2 => (Some(Ends::Exclusive), true),
+        _ => (
+            family.or(Some(if for_inclusive > for_exclusive { Ends::Inclusive } else { Ends::Exclusive })),
+            family.is_some(),
+        ),
     };
     (table.convention.ends, table.convention.tick) = (settings.ends.or(ends).unwrap_or(Ends::Inclusive), tick);
     if settings.ends.is_some() {
@@ -125,11 +128,11 @@ pub fn settle_ends(table: &mut Table, evidence: Evidence, tally: &Tally, setting
 }
 
 /// The kind of end that tables with such columns and such an open end have.
-fn family(table: &Table) -> Option<Ends> {
+fn family(table: &Table, tally: &Tally) -> Option<Ends> {
     let (schema, convention) = (&table.schema, &table.convention);
     let pair = [&schema.start, &schema.end].map(|name| crate::table::Schema::fold(name));
-    let is_sqlmesh =
-        pair == ["validfrom", "validto"] && (convention.open_end.is_none() || convention.start_spelling.has_time());
+    let is_sqlmesh = pair == ["validfrom", "validto"]
+        && (convention.open_end.is_none() || tally.open_ends.is_empty() || convention.start_spelling.has_time());
     let is_articles = (pair == ["startdate", "enddate"] || pair == ["starttime", "endtime"])
         && convention.open_end.as_ref().is_some_and(|end| end.contains("9999"));
     if names::is_tool_pair(&schema.start, &schema.end)

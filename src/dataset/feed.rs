@@ -1,6 +1,6 @@
 //! Infers from the loaded rows what the partitions hold, and whether their clock is the history's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::Evidence;
 use super::key_columns::Witness;
@@ -118,6 +118,7 @@ pub fn align(
 ) -> Alignment {
     let digest = |row| table.rows.get(row).digest;
     let (mut offsets, mut changes, mut at_own_time) = (BTreeMap::<i32, usize>::new(), 0, 0);
+    let mut days_off = BTreeSet::new();
     for Specimen { stored, fed } in specimens {
         let is_change = |index: &usize| *index == 0 || digest(fed[index - 1].1) != digest(fed[*index].1);
         for (day, row) in (0..fed.len().min(50))
@@ -134,9 +135,12 @@ pub fn align(
                 .or_else(|| nearest(&|version| table.same_values(version.row, row)));
             let offset = found.map(|version| version.start.day() - day);
             at_own_time += usize::from(found.is_some_and(|version| version.start == table.rows.get(row).end));
-            if offset.is_none_or(|offset| offset >= -1) && (Some(day) <= through || offset.is_some()) {
+            // A row of the first partition may have been valid long before, so only a later one can be early.
+            let earliest = if days.first() == Some(&day) { 0 } else { -1 };
+            if offset.is_none_or(|offset| offset >= earliest) && (Some(day) <= through || offset.is_some()) {
                 changes += 1;
                 offset.into_iter().for_each(|offset| *offsets.entry(offset).or_default() += 1);
+                days_off.extend(offset.filter(|offset| *offset != 0).map(|_| day));
             }
         }
     }
@@ -147,11 +151,7 @@ pub fn align(
     let runs_once_a_day = || last_days.filter_map(|(_, census)| census.times).all(|(first, last)| first == last);
     if table.convention.timed && has_own_time && at_own_time * 2 >= changes {
         Alignment::OwnClock
-    } else if off >= 2
-        && off > 2 * on_time
-        && off * 2 >= changes
-        && !(offsets.len() == 1 && offsets.contains_key(&-1) && days.len() == 1)
-    {
+    } else if off >= 2 && off > 2 * on_time && off * 2 >= changes && (days_off.len() > 1 || on_time == 0) {
         offsets
             .into_iter()
             .find(|(offset, count)| offset.abs() <= 3 && count * 4 >= off * 3)

@@ -31,7 +31,14 @@ pub struct Fed {
 
 impl Fed {
     /// `samples` are those of the first few `parts`; `schema` is the history's, if there is one.
-    pub fn describe(parts: &[Part], samples: &[Sample], schema: Option<&Schema>, settings: &Settings) -> Result<Fed> {
+    /// With `is_nightly`, a lone file with no day is tonight's partition, and not a journal.
+    pub fn describe(
+        parts: &[Part],
+        samples: &[Sample],
+        schema: Option<&Schema>,
+        settings: &Settings,
+        is_nightly: bool,
+    ) -> Result<Fed> {
         let mut fed = Fed::default();
         let mut last_header: &[String] = &[];
         for (input, _) in parts {
@@ -74,7 +81,7 @@ impl Fed {
             .filter(|&column| Profile::of(&rows, column).is_dated())
             .map(|column| fed.names[column].clone())
             .collect();
-        fed.find_day_column(parts, schema, settings)?;
+        fed.find_day_column(parts, schema, settings, is_nightly)?;
         Ok(fed)
     }
 
@@ -95,7 +102,13 @@ impl Fed {
         self.sample.iter().filter_map(move |(row, date)| Some((row[index?].as_deref()?, *date)))
     }
 
-    fn find_day_column(&mut self, parts: &[Part], schema: Option<&Schema>, settings: &Settings) -> Result<()> {
+    fn find_day_column(
+        &mut self,
+        parts: &[Part],
+        schema: Option<&Schema>,
+        settings: &Settings,
+        is_nightly: bool,
+    ) -> Result<()> {
         let is_stored = |name: &str| schema.is_some_and(|schema| schema.find(name).is_some());
         let is_change_type = |(value, _): (&str, _)| ["insert", "update", names::DELETE].contains(&value);
         let is_converted =
@@ -144,7 +157,13 @@ impl Fed {
                     .ok_or_else(say::journal_needs_order)?,
             ),
             None if undated.is_some() && settings.day_column.is_none() => {
-                change_time.clone().or(own_start).or(order_by.filter(|_| by_name().is_none()))
+                let updates: Vec<&String> =
+                    self.dated.iter().filter(|name| schema.is_none() && names::is_audit_time(name)).collect();
+                let implied = order_by.or(updates.first().filter(|_| updates.len() == 1).map(|name| name.to_string()));
+                change_time
+                    .clone()
+                    .or(own_start)
+                    .or(implied.filter(|_| by_name().is_none() && !(is_nightly && parts.len() == 1)))
             }
             _ => None,
         };

@@ -95,7 +95,13 @@ pub fn find(
         &may_end,
     );
     let is_credible = |&(start, end): &(usize, usize)| {
-        profiles[end].far > 0 || (is_history && end == start + 1) || given_end.is_some()
+        {
+            // Under names of their own, two dates side by side are more likely a row's creation and update.
+            let is_nameless = names[end] == names::numbered(end);
+            profiles[end].far > 0
+                || given_end.is_some()
+                || (is_history && end == start + 1 && (is_nameless || profiles[end].blank > 0))
+        }
     };
     let rank = |&(start, end): &(usize, usize)| {
         (

@@ -5,7 +5,7 @@ use crate::check::{Audit, Kind};
 use crate::merge::{Calendar, Edits, Feed, Lens};
 use crate::read::Progress;
 use crate::read::dated::PathDate;
-use crate::table::{Day, Origin, RowId, record};
+use crate::table::{Day, KeyId, Origin, RowId, record};
 use crate::words::{Result, Text, common, dataset as say};
 use crate::write::{Printer, Sheet};
 
@@ -113,6 +113,15 @@ impl Dataset {
     fn merge(&self, date: Day, allow: Allow) -> Result<Edits> {
         self.confirm_dates()?;
         self.confirm_aligned()?;
+        // Rows that are dated by a column may come late, for days that are merged already.
+        if let Some(&day) = self.zipper.calendar.verified().last().filter(|_| self.roles.day_column.is_some()) {
+            let audit = Audit::of(&self.zipper, Lens::Stored);
+            if let late @ 1.. =
+                audit.keys_with(Kind::Differs).filter(|&key| self.arrival_days(key).any(|own| own <= day)).count()
+            {
+                return Err(say::merged_wrongly(day, common::keys(late)));
+            }
+        }
         let edits = self.zipper.merge_pending(date);
         self.confirm_no_objection(&edits.totals)?;
         if let Some((day, closed, open)) = self.cut_short(&edits.totals, self.tally.open_rows(), |_, _| !allow.deletes)
@@ -136,22 +145,19 @@ impl Dataset {
         }
         let audit = Audit::of(&self.zipper, Lens::Stored);
         // Damage from other days is for `check` to find; it is not this day's replay that disagrees.
-        let disagreeing = audit
-            .keys_with(Kind::Differs)
-            .filter(|&key| audit.get(key).1.is_none_or(|day| day == date) || self.has_arrival(key, date));
+        let disagreeing = audit.keys_with(Kind::Differs).filter(|&key| {
+            audit.get(key).1.is_none_or(|day| day == date) || self.arrival_days(key).any(|day| day == date)
+        });
         match disagreeing.count() {
             0 => self.confirm_no_objection(&self.zipper.totals(Lens::Replay(&self.zipper.sound), date)),
             keys => Err(say::merged_wrongly(date, common::keys(keys))),
         }
     }
 
-    fn has_arrival(&self, key: crate::table::KeyId, day: Day) -> bool {
+    fn arrival_days(&self, key: KeyId) -> impl Iterator<Item = Day> {
         let rows = &self.table().rows;
-        self.table()
-            .index
-            .rows(key)
-            .iter()
-            .any(|&row| rows.origin(row) == Origin::Partition && rows.get(row).start.day() == day)
+        let arrivals = self.table().index.rows(key).iter().filter(|&&row| rows.origin(row) == Origin::Partition);
+        arrivals.map(|&row| rows.get(row).start.day())
     }
 
     /// The history in the order it was read, with its new rows after it. Untouched rows are copied in bulk.

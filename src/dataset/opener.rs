@@ -41,6 +41,7 @@ pub struct Opener<'a> {
     pub(super) date_order: Option<DateOrder>,
     pub(super) may_focus: bool,
     sample_rows: usize,
+    is_nightly: bool,
 }
 
 /// The files as one attempt reads them.
@@ -55,9 +56,10 @@ pub(super) struct Description {
 type Attempt<T> = std::result::Result<Option<T>, Stop>;
 
 impl<'a> Opener<'a> {
-    pub fn new(location: Location, may_be_new: bool, progress: &'a Progress) -> Result<Self> {
+    /// For the nightly merge, the history need not exist yet.
+    pub fn new(location: Location, is_nightly: bool, progress: &'a Progress) -> Result<Self> {
         let date_order = location.settings.date_order;
-        let sources = Sources::open(location, may_be_new)?;
+        let sources = Sources::open(location, is_nightly)?;
         let mut opener = Opener {
             sources,
             progress,
@@ -66,6 +68,7 @@ impl<'a> Opener<'a> {
             date_order,
             sample_rows: SAMPLE_ROWS,
             may_focus: true,
+            is_nightly,
         };
         opener.until_settled(Opener::sort_out)?;
         Ok(opener)
@@ -223,7 +226,8 @@ impl<'a> Opener<'a> {
             (*filled <= 3).then(|| input.sample(rows, &self.habits, &sources.options, &clock))
         });
         let samples = sampled.collect::<std::result::Result<Vec<_>, _>>()?;
-        let fed = Fed::describe(parts, &samples, stored.as_ref().map(Stored::schema).as_ref(), settings)?;
+        let fed =
+            Fed::describe(parts, &samples, stored.as_ref().map(Stored::schema).as_ref(), settings, self.is_nightly)?;
         if let Some((input, _)) =
             parts.iter().find(|(input, date)| date.is_none() && fed.day_column.is_none() && !input.is_empty())
         {

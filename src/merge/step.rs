@@ -44,7 +44,7 @@ impl Zipper {
         }
         let Some(at) = arrivals.first().map(|arrival| arrival.at) else {
             let is_gone = self.rules.feed == Feed::Snapshots && run.step.has_partition && !chain.open.is_empty();
-            if !is_gone || flaws.contains(Flaws::MISSES_DELETES) {
+            if !is_gone || key.is_null || flaws.contains(Flaws::MISSES_DELETES) {
                 return Outcome::default();
             }
             return Outcome {

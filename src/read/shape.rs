@@ -126,7 +126,9 @@ impl Shape {
         let is_empty = surplus.iter().all(is_blank);
         let ends_in_date = self.dated.contains(&(self.width - 1));
         let is_own_day = |field: &Field| date(field).map(|stamp| stamp.wall.day()) == self.day;
+        let ends_like_header = record::fields(&self.header).count() == fields.len();
         let is_safe = match self.day {
+            _ if is_empty && (ends_like_header || ends_in_date) => true,
             Some(_) => self.surplus_is_usual || ends_in_date || surplus.iter().all(is_own_day),
             None => self.surplus_is_usual,
         };

@@ -71,7 +71,9 @@ impl Spelling {
                     fractions.clone().flat_map(|fraction| OFFSETS.map(|offset| (fraction, offset)))
                 {
                     let spelling = Spelling { date, time, fraction, offset };
-                    let fits = |(text, stamp): &&(String, Stamp)| written(&spelling, stamp) == *text;
+                    let fits = |(text, stamp): &&(String, Stamp)| {
+                        (spelling.has_time() || stamp.wall.is_midnight()) && written(&spelling, stamp) == *text
+                    };
                     if !fits(&&samples[0]) {
                         continue;
                     }

@@ -1,1 +1,271 @@
+//! Drives the explorer by its keys, without a terminal, and looks at the screen.
 
+use std::path::Path;
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use ratatui::style::Color;
+
+use super::app::{App, Request, Start};
+use super::keys;
+use super::learn::{LESSONS, Probe};
+use super::overlay::{Choice, Overlay};
+use super::theme::Theme;
+use super::widgets::lane::text_of;
+use crate::words::Lang;
+
+struct Driver {
+    app: App,
+    terminal: Terminal<TestBackend>,
+}
+
+impl Driver {
+    fn start(start: Start, theme: Theme, (width, height): (u16, u16)) -> Driver {
+        let mut driver = Driver {
+            app: App::new(start, theme, None),
+            terminal: Terminal::new(TestBackend::new(width, height)).unwrap(),
+        };
+        driver.screen();
+        driver
+    }
+
+    fn open_in(path: impl AsRef<Path>, theme: Theme, size: (u16, u16)) -> Driver {
+        Driver::start(Start::Table(Some(path.as_ref().into()), Box::default()), theme, size)
+    }
+
+    fn open(path: impl AsRef<Path>) -> Driver {
+        Driver::open_in(path, Theme::new(Lang::En, false, true), (80, 24))
+    }
+
+    /// Types each character. Arrows are themselves, a newline is Enter, and `⎋` is Esc.
+    fn press(&mut self, keys: &str) -> String {
+        for key in keys.chars() {
+            let special = [('←', KeyCode::Left), ('→', KeyCode::Right), ('\n', KeyCode::Enter), ('⎋', KeyCode::Esc)];
+            let code = special.iter().find(|(sign, _)| *sign == key).map_or(KeyCode::Char(key), |(_, code)| *code);
+            self.app.handle(Event::Key(if key == '\u{15}' {
+                KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL)
+            } else {
+                code.into()
+            }));
+            while self
+                .app
+                .explorer
+                .as_ref()
+                .is_some_and(|explorer| explorer.gaze.walk.is_some_and(|walk| walk.moving > 0))
+            {
+                self.screen();
+                self.app.tick();
+            }
+            self.screen();
+        }
+        self.screen()
+    }
+
+    fn screen(&mut self) -> String {
+        text_of(self.terminal.draw(|frame| self.app.draw(frame)).unwrap().buffer)
+    }
+
+    /// The screen after each lot of keys.
+    fn tour(&mut self, lots: &[&str]) -> String {
+        lots.iter().map(|keys| format!("==== {keys:?}\n{}", self.press(keys))).collect()
+    }
+}
+
+#[test]
+fn the_three_days_and_both_queries() {
+    let mut driver = Driver::start(Start::Table(None, Box::default()), Theme::new(Lang::En, false, true), (80, 24));
+    insta::assert_snapshot!(driver.tour(&["", "2", "]", "]", "3", "←", "1jjj", "3d06-20\np→→", "?"]));
+}
+
+#[test]
+fn faults_from_check_to_repair() {
+    insta::assert_snapshot!(Driver::open("sample-data/orders-broken").tour(&["4", "jjl\n", "⎋e", "R", "uv"]));
+}
+
+#[test]
+fn what_if_the_slow_merge_and_the_kinds_of_table() {
+    insta::assert_snapshot!(Driver::open("sample-data/userhis").tour(&["[w", "1", "2", "]w5", "uu2mm", "m", "m"]));
+    insta::assert_snapshot!(Driver::open("sample-data/shops").tour(&["5jjj", "jj", "1&city=厦门\n++", "⎋⎋/S0012\n,,"]));
+}
+
+#[test]
+fn chinese_ascii_and_wide() {
+    let mut driver = Driver::open_in("sample-data/shops", Theme::new(Lang::Zh, false, true), (170, 20));
+    insta::assert_snapshot!(driver.tour(&["", "2", "4"]));
+    let mut driver = Driver::open_in("tests/data/article1_out_of_order", Theme::new(Lang::En, true, false), (80, 24));
+    let screens = ["e", "2", "3p[", "4", "5", "w", "⎋?", "G", "⎋2mm"].map(|keys| driver.press(keys)).concat();
+    assert!(screens.is_ascii(), "{screens}");
+    assert!(
+        driver
+            .terminal
+            .backend()
+            .buffer()
+            .content
+            .iter()
+            .all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset)
+    );
+}
+
+#[test]
+fn odd_values_and_broken_rows_are_drawn_as_they_are() {
+    let folder = tempfile::tempdir().unwrap();
+    let wide: String = (0..30).map(|column| format!(",value{column}")).collect();
+    let rows = [
+        " a ,x\u{1b}[2J,1970-01-01,2024-03-09",
+        " a ,\"\",2024-03-05,2024-03-06",
+        " a ,,2024-03-10,9999-12-31",
+        "b,x,2024-03-08,2024-03-03",
+        "b,y,someday,9999-12-31",
+    ];
+    let text = rows.iter().fold(format!("id,note,start_date,end_date{}\n", wide.replace("value", "c")), |text, row| {
+        format!("{text}{row}{wide}\n")
+    });
+    std::fs::write(folder.path().join("odd.csv"), text).unwrap();
+    insta::assert_snapshot!(Driver::open(folder.path().join("odd.csv")).tour(&["", "j", "3llll"]));
+    insta::assert_snapshot!(Driver::open("tests/data/dbt_check_new_record/history.csv").tour(&["jj", "←←←←"]));
+}
+
+#[test]
+fn stepping_shows_each_days_replay() {
+    let mut driver = Driver::open("sample-data/shops");
+    for _ in 0..60 {
+        driver.press("[");
+        let explorer = driver.app.explorer.as_ref().unwrap();
+        let (data, mut stepped, mut replayed) = (&explorer.scene.data, Vec::new(), Vec::new());
+        data.history_sheet(explorer.scene.lens(), explorer.day())
+            .write(&crate::write::Form::csv(), &mut stepped)
+            .unwrap();
+        data.history_sheet(crate::merge::Lens::Replay(&data.zipper.sound), explorer.day())
+            .write(&crate::write::Form::csv(), &mut replayed)
+            .unwrap();
+        assert!(stepped == replayed, "{}", explorer.day());
+    }
+}
+
+#[test]
+fn saving_asks_first_and_never_overwrites() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut driver, path) = (Driver::open("sample-data/orders-broken"), folder.path().join("mended.csv"));
+    let save = format!("s1\u{15}{}", path.display());
+    driver.press(&format!("R{save}"));
+    assert!(!path.exists());
+    driver.press("\n");
+    let settings = crate::Settings { history: Some(path), ..Default::default() };
+    assert!(!crate::Dataset::open("sample-data/orders-broken", &settings).unwrap().check(1).unwrap().has_errors());
+    assert!(driver.press(&format!("{save}\n")).contains("exists already"));
+}
+
+#[test]
+fn copying_and_editing_assumptions() {
+    let mut driver = Driver::open("sample-data/userhis");
+    driver.press("3jy");
+    assert!(
+        matches!(&driver.app.requests[..], [Request::Copy(text)] if text.ends_with("\n002,13562222222,2020-04-01,2020-06-21,9999-12-31\n"))
+    );
+    assert!(driver.press("o4\u{15}exclusive\n").contains("ends exclusive"));
+    assert!(driver.press("o1\u{15}nope\n").contains("no column `nope`"));
+}
+
+#[test]
+fn no_key_has_two_meanings() {
+    let mut names: Vec<_> =
+        keys::bindings().flat_map(|binding| binding.keys.iter().chain(binding.aliases)).map(|(name, _)| name).collect();
+    let all = names.len();
+    names.sort_unstable();
+    names.dedup();
+    assert_eq!(names.len(), all);
+}
+
+#[test]
+fn random_keys_clicks_and_sizes_never_panic() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("none.csv"), "id,start_date,end_date\n").unwrap();
+    let tables = [
+        "sample-data/orders-broken",
+        "sample-data/shops/partitions",
+        "tests/data/dbt_timestamp_new_record",
+        "tests/data/sqlmesh_by_column",
+        "tests/data/article1_null_key",
+    ];
+    // `s` is left out, as it would save files.
+    let keys: Vec<char> = "[]{}←→HL d,.=p-+<>012345jkgGhl\n\n/nN&cfmmeEvwwuRyo⎋⎋?tr6789a".chars().collect();
+    for (seed, path) in (0..).zip(tables.map(Into::into).into_iter().chain([folder.path().join("none.csv")])) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut driver =
+            Driver::open_in(path, Theme::new([Lang::En, Lang::Zh][seed as usize % 2], seed % 3 == 0, true), (80, 24));
+        for _ in 0..std::env::var("LALIAN_TRIALS").map_or(200, |count| count.parse().unwrap()) {
+            let kinds = [
+                MouseEventKind::Down(MouseButton::Left),
+                MouseEventKind::Drag(MouseButton::Left),
+                MouseEventKind::ScrollDown,
+                MouseEventKind::ScrollUp,
+            ];
+            match random.u8(..24) {
+                0 => driver.terminal.backend_mut().resize(random.u16(..170), random.u16(..40)),
+                1 => driver.terminal.backend_mut().resize(random.u16(39..46), random.u16(9..15)),
+                2 => driver.app.tick(),
+                3..6 => driver.app.handle(Event::Mouse(MouseEvent {
+                    kind: kinds[random.usize(..4)],
+                    column: random.u16(..90),
+                    row: random.u16(..26),
+                    modifiers: KeyModifiers::NONE,
+                })),
+                _ => drop(driver.press(&keys[random.usize(..keys.len())].to_string())),
+            }
+            assert!(driver.app.explorer.is_some() && driver.screen().lines().count() <= 40);
+        }
+    }
+}
+
+/// The keys that do each task, in the order that the lessons set them.
+const TASKS: [&str; 5] = ["1", "mmm", "←", "k", "w1"];
+/// The answer to each question but the drill's.
+const ANSWERS: [&str; 12] = ["3", "0", "9999-12-31", "7", "06-20", "3", "1,200", "5", "0", "4", "7", "13582222222"];
+
+#[test]
+fn every_lesson_plays_to_its_end_with_right_and_wrong_answers() {
+    for (lang, is_right) in [(Lang::En, true), (Lang::En, false), (Lang::Zh, true), (Lang::Zh, false)] {
+        let mut driver = Driver::start(Start::Learn(Some(0)), Theme::new(lang, false, true), (80, 24));
+        let (mut tasks, mut answers) = (TASKS.iter(), ANSWERS.iter());
+        for (lesson, position, step) in (0..)
+            .zip(LESSONS.iter())
+            .flat_map(|(index, lesson)| (0..).zip(&lesson.steps).map(move |(at, step)| (index, at, step)))
+        {
+            let course = driver.app.course.as_ref().unwrap();
+            assert_eq!((course.lesson, course.position), (lesson, position));
+            let keys = match (&step.ask, &step.reach) {
+                (Some(probe @ Probe::HiddenKind), _) => {
+                    let answer = Choice::Answer(driver.app.explorer.as_ref().unwrap().measure(probe));
+                    driver.press("\n");
+                    let Some(Overlay::Menu { items, .. }) = &driver.app.overlay else { panic!("no choices") };
+                    (1 + items.iter().position(|(_, choice)| (*choice == answer) == is_right).unwrap()).to_string()
+                }
+                (Some(_), _) if !is_right => "\n99\n".into(),
+                (Some(probe @ Probe::HiddenDay), _) => {
+                    format!("\n{}\n", driver.app.explorer.as_ref().unwrap().measure(probe))
+                }
+                (Some(_), _) => format!("\n{}\n", answers.next().unwrap()),
+                (_, Some(_)) if is_right => format!("{}\n", tasks.next().unwrap()),
+                (_, Some(_)) => "\n".into(),
+                _ => String::new(),
+            };
+            let screen = driver.press(&keys);
+            let verdict = driver.app.course.as_ref().unwrap().verdict.clone();
+            assert_eq!(
+                verdict.as_ref().map(|(was_right, _)| *was_right),
+                (!keys.is_empty()).then_some(is_right),
+                "{screen}"
+            );
+            let said = verdict.map_or(step.say.clone(), |(_, said)| said);
+            let squeezed = |text: &str| text.replace([' ', '\n', '│'], "");
+            assert!(
+                said.get(lang).is_ascii() == (lang == Lang::En)
+                    && squeezed(&screen).contains(&squeezed(said.get(lang))),
+                "{screen}"
+            );
+            driver.press(if step.reach.is_some() && !is_right { "\n\n" } else { "\n" });
+        }
+        assert!(matches!(driver.app.overlay, Some(Overlay::Menu { .. })));
+    }
+}

@@ -28,8 +28,10 @@ errors! {
         "该行有 {found} 个字段，而表只有 {expected} 列：某个值里含有分隔符，导致列错位",
         hint "quote the value, or export again with Hive's default 0x01 separator or ESCAPED BY", "请给该值加引号，或改用 Hive 默认的 0x01 分隔符（或 ESCAPED BY）重新导出";
     bad_date(text) => "`{text}` is not a date", "`{text}` 不是日期",
-        hint "write it like 2020-06-21, with a four-digit year; if it marks an open version, give --open-end",
-        "请写成 2020-06-21 的形式，年份为四位；如果它表示开链，请用 --open-end 指定";
+        hint "write it like 2020-06-21, with a four-digit year and not as a spreadsheet's serial number; if it marks an open version, give --open-end",
+        "请写成 2020-06-21 的形式（四位年份，不能是电子表格的日期序号）；如果它表示开链，请用 --open-end 指定";
+    no_date() => "this row has no start date", "该行没有开始日期",
+        hint "give it one; if it is a total, a note or a row of units, delete it", "请补上日期；如果是合计、备注或单位行，请删除";
     console_vertical() => "this is vertical console output, a field to a line", "这是纵向（每行一个字段）的控制台输出",
         hint "print it as a table: df.show(n, truncate=False), or beeline --outputformat=tsv2", "请按表格输出：df.show(n, truncate=False) 或 beeline --outputformat=tsv2";
     console_single_quotes() => "this is Beeline's old csv output, whose single quotes are never escaped", "这是 Beeline 旧的 csv 输出，其中的单引号没有转义",

@@ -21,7 +21,7 @@ messages! {
     checking() => "checking", "检查中";
     still_checking() => "The check is still running.", "检查还没有结束。";
     no_faults() => "no faults", "没有问题";
-    sample_welcome() => "This is the built-in sample. ] merges the next day, t teaches, ? helps, q quits.", "这是内置示例。按 ] 合并下一天，t 进入教程，? 查看帮助，q 退出。";
+    sample_welcome() => "The built-in sample:  ] merges the next day  t lessons  ? help  q quit", "这是内置示例。按 ] 合并下一天，t 进入教程，? 查看帮助，q 退出。";
     too_small(width, height) => "Needs {width}x{height}", "至少需要 {width}x{height}";
 
     merged() => "merged", "已合并";

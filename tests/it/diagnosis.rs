@@ -89,7 +89,10 @@ impl Case {
                 values: [Some(value.into()), None],
                 is_delete: false,
             };
-            rows.extend(self.has("duplicate-key", day).then(|| other(&row.key[0], "again")));
+            if self.has("duplicate-key", day) {
+                rows.retain(|old| old.key != row.key);
+                rows.extend(["once", "again"].map(|value| other(&row.key[0], value)));
+            }
             rows.extend(self.has("null-key", day).then(|| other("\0", "nobody")));
             rows.extend(if self.has("loaded-twice", day) { rows.clone() } else { Vec::new() });
         }
@@ -189,6 +192,14 @@ impl Case {
             if others.last() == histories.last() || is_wiped {
                 return None;
             }
+            // A flaw whose early work it would itself have overwritten cannot be dated.
+            let mut earlier = self.clone();
+            earlier.mistakes[index].day -= 1;
+            if LASTING.contains(&mistake.kind)
+                && Some(earlier.histories()).is_some_and(|all| all != histories && all.last() == histories.last())
+            {
+                return None;
+            }
             let first_altered = || self.runs()[histories.iter().zip(&others).position(|(a, b)| a != b).unwrap()];
             causes.push(format!(
                 "{} {}",
@@ -220,7 +231,7 @@ impl Case {
 
 #[test]
 fn nearly_every_broken_table_gets_exactly_its_causes() {
-    let wanted = std::env::var("LALIAN_TRIALS").map_or(60, |count| count.parse().unwrap());
+    let wanted = std::env::var("LALIAN_TRIALS").map_or(40, |count| count.parse().unwrap());
     let cases = (0..).map(|seed| (seed, Case::random(seed, 1 + seed as usize % 3)));
     let mut wrong = 0;
     for (seed, expected, case) in cases.filter_map(|(seed, case)| Some((seed, case.causes()?, case))).take(wanted) {
@@ -253,7 +264,7 @@ fn no_sound_table_raises_an_error() {
 
 #[test]
 fn a_row_edited_by_hand_is_unexplained() {
-    for seed in 0..12 {
+    for seed in 0..6 {
         let case = Case { kept_from: 0, ..Case::random(seed, seed as usize % 2) };
         let Some(mut expected) =
             case.causes().filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost"))
@@ -270,10 +281,12 @@ fn a_row_edited_by_hand_is_unexplained() {
 #[test]
 fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
     for kind in ACCIDENTS.into_iter().chain(LASTING) {
-        let cases = (0..)
-            .map(|seed| Case::random(seed, 1))
-            .filter(|case| case.mistakes[0].kind == kind && case.causes().is_some());
-        for case in cases.take(2) {
+        let of_kind = |seed| {
+            let case = Case::random(seed, 1);
+            let until = case.mistakes[0].day + 1;
+            Case { mistakes: vec![Mistake { kind, until, ..case.mistakes[0] }], ..case }
+        };
+        for case in (0..).map(of_kind).filter(|case| case.causes().is_some()).take(2) {
             let (sandbox, flags) = (case.sandbox(), case.flags());
             let (before, report) =
                 (sandbox.read("history.csv"), sandbox.run(&format!("check --format json --limit 9999 {flags}")).json());

@@ -23,8 +23,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (lines, causes) = (explorer.check_lines(), explorer.analysis.causes().len());
     let height = (2 * causes as u16).clamp(2, (area.height / 3).max(2) & !1) + 2;
     let [top, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-    let [left, right] =
-        Layout::horizontal([Constraint::Fill(1), Constraint::Length((area.width / 5).clamp(16, 50))]).areas(below);
+    let [left, right] = Layout::horizontal([
+        Constraint::Fill(1),
+        Constraint::Length(if causes == 0 { 0 } else { (area.width / 5).clamp(16, 50) }),
+    ])
+    .areas(below);
     draw_causes(canvas, top, explorer);
     draw_days(canvas, left, explorer, &lines, causes);
     draw_keys(canvas, right, explorer);

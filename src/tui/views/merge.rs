@@ -94,7 +94,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         .map(|key| (KeyId(key), passage(explorer, KeyId(key))))
         .collect();
     let shown = if is_small { &all } else { &page };
-    let cells = cells.brief(explorer, before.width < 64);
+    // A narrow panel has room for a column or two, which had better be ones that change.
+    let of_current = page.iter().find(|(key, _)| Some(*key) == current).map(|(_, passage)| passage);
+    let changed =
+        of_current.and_then(|passage| explorer.table().changes(passage.was_open()?.row, passage.rows.last()?.0).next());
+    let first = changed.map(|(column, ..)| column).filter(|_| before.width < 50 && explorer.gaze.column == 0);
+    let cells = cells.brief(explorer, before.width < 64).starting_at(first);
     history(canvas, before, explorer, &cells, shown, false);
     history(canvas, after, explorer, &cells, shown, true);
 }

@@ -22,7 +22,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             counted.or(slider::valid_rows(explorer).filter(|_| explorer.gaze.filter.is_none())).map(common::rows),
         ),
     };
-    let unmerged = if at.day() > explorer.day() { say::merged_only_through(explorer.day()) } else { Text::default() };
+    let unmerged = if at.max(explorer.gaze.pin.unwrap_or(at)).day() > explorer.day() {
+        say::merged_only_through(explorer.day())
+    } else {
+        Text::default()
+    };
     let inner = canvas.panel(
         area,
         &theme.say(title),

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use crate::merge::Cursor;
 use crate::query::{Operation, Size, TableKind, When, events};
-use crate::table::{KeyId, Version};
+use crate::table::{Column, KeyId, Version};
 use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
 use crate::tui::keys::Way;
@@ -106,7 +106,7 @@ fn detail(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     canvas.write_all(row(inner, 0), &questions.collect::<Vec<Piece>>());
 
     let below = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
-    let cells = Cells::new(explorer, theme, None).unscrolled(kind == TableKind::Slice);
+    let cells = Cells::new(explorer, theme, None).starting_at((kind == TableKind::Slice).then_some(Column(0)));
     let mut grid = if kind == TableKind::Zipper { cells.history_grid() } else { cells.grid() };
     match kind {
         TableKind::Incremental | TableKind::Snapshot => grid.header.right = vec![("dt".into(), Style::new())],

@@ -91,7 +91,8 @@ impl Canvas<'_> {
         let mut rest = self.write(line, &format!(" {title} "), plain.patch(self.theme.strong()));
         for (text, style) in remark.iter().filter(|(text, _)| !text.is_empty()) {
             rest = self.write(rest, &format!("{} ", self.theme.glyphs.dot), plain.dim());
-            rest = self.write(rest, &format!("{text} "), plain.patch(*style));
+            rest = self.write(rest, text, plain.patch(*style));
+            rest = self.write(rest, " ", plain);
         }
         inner
     }

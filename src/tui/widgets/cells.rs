@@ -36,13 +36,11 @@ impl<'a> Cells<'a> {
         Cells { is_brief: is_narrow && end - first < 360 * Instant::DAY, ..self }
     }
 
-    /// Shows every column from the first, where the keys that scroll have another use.
-    pub fn unscrolled(self, is_wanted: bool) -> Self {
-        if is_wanted {
-            Cells { columns: self.table.schema.attributes().take(MOST_COLUMNS).collect(), is_scrolled: false, ..self }
-        } else {
-            self
-        }
+    /// Starts at a column, if one is given, wherever the user has scrolled to.
+    pub fn starting_at(self, first: Option<Column>) -> Self {
+        let Some(first) = first else { return self };
+        let columns = self.table.schema.attributes().filter(|column| *column >= first).take(MOST_COLUMNS).collect();
+        Cells { columns, is_scrolled: self.table.schema.attributes().any(|column| column < first), ..self }
     }
 
     pub fn current(&self) -> Option<KeyId> {

@@ -100,6 +100,7 @@ fn keep_end(text: &str, width: usize, ellipsis: &str) -> String {
     if text.width() <= width {
         return text.into();
     }
-    let mut ends = text.char_indices().map(|(at, _)| &text[at..]).filter(|_| width > 4);
+    let starts = text.match_indices('/').map(|(at, _)| at).chain(text.char_indices().map(|(at, _)| at));
+    let mut ends = starts.map(|at| &text[at..]).filter(|_| width > 4);
     ends.find(|end| end.width() < width).map(|end| format!("{ellipsis}{end}")).unwrap_or_default()
 }

@@ -15,8 +15,11 @@ use crate::words::{Text, common, tui as say, visible};
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
     let theme = canvas.theme;
-    let line = canvas.write(row(area, 0), " lalian ", theme.accent().bold());
-    let Some(explorer) = explorer else { return };
+    let (line, brand) = (row(area, 0), (" lalian".to_owned(), theme.accent().bold()));
+    let Some(explorer) = explorer else {
+        canvas.write_all(line, [&brand]);
+        return;
+    };
     let tab = |view: View, is_short: bool| match is_short && view != explorer.gaze.view {
         true => format!(" {} ", view as usize + 1),
         false => format!(" {} {} ", view as usize + 1, theme.say(view.name())),
@@ -28,8 +31,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
     };
     let (is_short, spare) = room(false).map_or((true, room(true).unwrap_or(0)), |spare| (false, spare));
     let line = canvas.write_right(line, &[health]);
-    let title = theme.clip(&visible::text(&explorer.scene.data.home.location.title), spare.min(32));
-    let mut rest = canvas.write(line, &format!("{title} "), theme.strong());
+    let title = theme.clip(&visible::text(&explorer.scene.data.home.location.title), spare.saturating_sub(1).min(32));
+    // The table's name matters more than the program's.
+    let brand = Some(brand).filter(|(brand, _)| brand.width() + title.width() < spare);
+    let mut rest = canvas.write_all(line, brand.iter().chain([&(format!(" {title} "), theme.strong())]));
     for view in View::ALL {
         let style = if view == explorer.gaze.view { theme.selected() } else { theme.faint() };
         rest = canvas.button(rest, &[(tab(view, is_short), style)], Target::Action(Action::Show(view)));

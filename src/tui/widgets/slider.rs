@@ -100,7 +100,7 @@ fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
     let tallest = explorer.steps().iter().skip(1).map(|step| activity(step.day)).max().unwrap_or(0).max(1);
     let place = |instant: Instant| axis.offset(instant).clamp(0, i32::from(axis.width.max(1)) - 1);
     let bar = (0..).zip(columns).map(|(offset, (activity, is_faulty))| {
-        let level = theme.glyphs.levels[(activity * 5).div_ceil(tallest).min(7) as usize];
+        let level = theme.glyphs.levels[(activity * 4).div_ceil(tallest).min(5) as usize];
         let is_merged = axis.edge(offset as u16) < explorer.day().end();
         let (glyph, style) = match is_faulty {
             _ if offset == place(explorer.needle()) => {
