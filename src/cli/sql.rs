@@ -149,7 +149,7 @@ impl Args {
         use Kind::{Asof, Init, Merge, Suspects};
         let flags: [(&str, bool, &[Kind], bool); 10] = [
             ("--keep", self.keep.is_some(), &[Merge], true),
-            ("--allow-gaps", self.allow.gaps, &[Merge], true),
+            ("--allow-gaps", self.allow.gaps, &[Merge], false),
             ("--copy", context.flags.copy.is_some(), &[Asof, Suspects], true),
             ("--allow-deletes", self.allow.deletes, &[Merge], false),
             ("--allow-nulls", self.allow.nulls, &[Init, Merge], false),

@@ -21,8 +21,8 @@ const TEMPLATES: [(&str, &str); 8] = [
 
 /// A template puts `--#join` before a phase's lines, and `--#` after them.
 const MARK: &str = "--#";
-/// Spark drops partitions only by name, so retention names this many, in case some nights were missed.
-const DROPPED_DAYS: i32 = 7;
+/// How far back a merge looks for skipped days, and for old copies, which Spark drops only by name.
+const WEEK: i32 = 7;
 const LIST_WIDTH: usize = 56;
 
 impl Warehouse {
@@ -127,6 +127,7 @@ impl Warehouse {
                 day => day.to_string(),
                 from => self.day_format.write(day),
                 before => self.day_format.write(day + 1),
+                week_before => self.day_format.write(day - WEEK),
                 start => self.convention.start_text(effective.start()),
                 end => self.convention.end_text(effective.start()),
                 next_end => self.convention.end_text((effective + 1).start()),
@@ -138,7 +139,7 @@ impl Warehouse {
             Job::Init { day } => ("init", run(*day)),
             &Job::Merge { day, keep, allow_gaps, allow_deletes } => {
                 let newest = keep.map(|keep| day + self.day_offset - i32::from(keep));
-                let dropped = newest.into_iter().flat_map(|day| (0..DROPPED_DAYS).map(move |back| copy(day - back)));
+                let dropped = newest.into_iter().flat_map(|day| (0..WEEK).map(move |back| copy(day - back)));
                 ("merge", context! { dropped => dropped.collect::<Vec<_>>(), allow_gaps, allow_deletes, ..run(day) })
             }
             Job::AsOf { when, copy: day } => {
@@ -199,6 +200,7 @@ fn problems(lang: Lang) -> Value {
         conflict => say(say::raised_conflict()),
         older => say(say::raised_older()),
         merged => say(say::raised_merged()),
+        skipped => say(say::raised_skipped()),
         no_copy => say(say::raised_no_copy()),
         mass_delete => say(say::raised_mass_delete()),
         broken => say(say::raised_broken()),

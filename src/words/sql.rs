@@ -12,6 +12,7 @@ messages! {
     raised_conflict() => "lalian: two different rows for one key. Say which is later with --order-by. Key: ", "lalian：同一个键有两条不同的行。请用 --order-by 指定先后。键：";
     raised_older() => "lalian: the history has later days than this one. Roll it back first.", "lalian：拉链表已包含更晚的日期。请先回滚。";
     raised_merged() => "lalian: this day was merged already, from other rows. Roll back to the day before.", "lalian：这一天已经用不同的数据合并过。请先回滚到前一天。";
+    raised_skipped() => "lalian: an earlier partition was never merged. Merge it first, or use --allow-gaps. Day: ", "lalian：有更早的分区还没有合并。请先合并它，或使用 --allow-gaps。日期：";
     raised_no_copy() => "lalian: the copy of the day before is missing. Merge that day, or use --allow-gaps.", "lalian：缺少前一天的整表副本。请先合并那一天，或使用 --allow-gaps。";
     raised_mass_delete() => "lalian: the snapshot closes over 20% of the open keys. If it is whole, use --allow-deletes.", "lalian：快照会关闭超过 20% 的开链键。确认快照完整后请使用 --allow-deletes。";
     raised_broken() => "lalian: a chain would still be broken. Find the day with the suspects job, and roll back to before it. Key: ", "lalian：回滚后仍有损坏的链。请用 suspects 任务找出是哪一天，再回滚到它之前。键：";

@@ -93,16 +93,11 @@ class Spark(Engine):
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": str(home / "warehouse"),
             "spark.sql.shuffle.partitions": "1",
-            # On tables this small, planning and compiling are nearly all of the time.
-            "spark.sql.adaptive.enabled": "false",
+            # On tables this small, compiling is nearly all of the time.
             "spark.sql.codegen.wholeStage": "false",
             "spark.sql.codegen.factoryMode": "NO_CODEGEN",
-            "spark.sql.autoBroadcastJoinThreshold": "-1",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m",
         }
-        if os.environ.get("SPARK_DEFAULTS"):
-            settings = {key: value for key, value in settings.items() if "codegen" not in key}
-            del settings["spark.sql.adaptive.enabled"], settings["spark.sql.autoBroadcastJoinThreshold"]
         self.session = SparkSession.builder.config(map=settings).getOrCreate()
         self.session.sparkContext.setLogLevel("OFF")
 

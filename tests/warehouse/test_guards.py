@@ -29,10 +29,20 @@ def test_bad_days(engine: Engine, tmp_path: Path) -> None:
     refuses(table, "two different rows.*Key: 3", "merge", 2)
     refuses(table, "NULL key", "merge", 3)
     refuses(table, "empty or missing", "merge", 4, "--allow-deletes")
-    refuses(table, "over 20%", "merge", 5)
+    refuses(table, "over 20%", "merge", 5, "--allow-gaps")
     refuses(table, "already exists", "init", 0)
-    table.run("merge", 6)
+    table.run("merge", 6, "--allow-gaps")
     assert sum(row[-1] == day(5) for row in table.history()) == 2
+
+
+def test_a_skipped_day(engine: Engine, tmp_path: Path) -> None:
+    """Day 2 changes nothing, so it may as well have run. Day 3 cannot have."""
+    table = Table(engine, tmp_path, Shape(), [[], KEYS, KEYS, [("3", "x", "b", None)], [("4", "x", "b", None)]])
+    table.load_history(STORED)
+    refuses(table, f"never merged.*{day(3)}", "merge", 4)
+    table.run("merge", 3)
+    table.run("merge", 4)
+    assert table.history() == table.local("replay")
 
 
 def test_a_wrong_description(engine: Engine, tmp_path: Path) -> None:

@@ -15,13 +15,18 @@ COALESCE({{ x.string(t.deletes.column) }}, '') <> ''
 {%- endif %}
 {% endmacro %}
 
+{% macro was_created() %}
+{{ x.digits(t.created) }}
+    BETWEEN '0' AND {{ x.digits(t.day_column) }}
+{%- endmacro %}
+
 {# Defines day_rows, ranked and incoming. With `daily`, for many days, each row has its lalian_day. #}
 {% macro tables(daily) %}
 {% set group = x.names(t.key) ~ (", lalian_day" if daily else "") %}
 day_rows AS (
   SELECT {{ x.names(t.exported) }}
   {%- if daily %},
-    {{ x.date(t.day_column, t.day_separator) }} + {{ t.day_offset }} AS lalian_day
+    {{ x.date(t.day_column, t.day_separator) }}{{ x.plus(t.day_offset) }} AS lalian_day
   {%- endif %}
   {%- if t.deletes %},
     {{ is_delete() }} AS lalian_delete
@@ -45,8 +50,7 @@ ranked AS (
   {% endif %}
   FROM day_rows
   {% if t.created %}
-  WHERE {{ x.digits(t.created) }}
-    BETWEEN '0' AND {{ x.digits(t.day_column) }}
+  WHERE {{ was_created() }}
   {% endif %}
 ),
 incoming AS (SELECT * FROM ranked WHERE lalian_row = 1),

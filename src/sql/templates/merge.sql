@@ -103,6 +103,32 @@ problems AS (
 {% else %}
     AND EXISTS (SELECT 1 FROM {{ closing }})
 {% endif %}
+{% if not copy and not job.allow_gaps %}
+{% set day = t.day_column | name %}
+  UNION ALL
+  -- A day since the last change was skipped if its rows would change a key.
+  SELECT 6, CONCAT({{ say.skipped | text }}, CAST(p.{{ day }} AS STRING))
+  FROM (
+    SELECT {{ x.names(t.exported) }},
+      {{ incoming.is_delete() if t.deletes else "FALSE" }} AS lalian_delete
+    FROM {{ t.partitions }}
+    WHERE {{ day }} >= {{ job.week_before | text }} AND {{ day }} < {{ job.from | text }}
+{% if t.created %}
+      AND {{ incoming.was_created() }}
+{% endif %}
+      AND {{ x.date(t.day_column, t.day_separator) }}{{ x.plus(t.day_offset) }} > (SELECT GREATEST(
+        MAX({{ x.date(t.start, t.separator) }}),
+        MAX(CASE WHEN NOT lalian_open THEN {{ x.date(t.end, t.separator) }}{{ x.plus(1 if t.inclusive else 0) }} END))
+      FROM old_rows)
+  ) p LEFT JOIN open_rows h ON {{ x.same("h", "p", t.key) }}
+  GROUP BY {{ x.names(t.key, "p") }}, p.{{ day }}
+  HAVING COUNT(CASE WHEN p.lalian_delete AND h.lalian_open IS NULL THEN 1
+{% if not t.versions_all %}
+    WHEN NOT p.lalian_delete AND h.lalian_open
+    AND {{ x.same("h", "p", t.key + t.tracked) }} THEN 1
+{% endif %}
+    END) = 0
+{% endif %}
 {% if t.snapshots and not job.allow_deletes %}
   UNION ALL
   SELECT 8, {{ say.mass_delete | text }}

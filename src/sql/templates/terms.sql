@@ -42,6 +42,8 @@ TRY_CAST(CONCAT_WS('-', SUBSTR({{ value }}, 1, 4),
 {%- endif %}
 {% endmacro %}
 
+{% macro plus(days) %}{{ "" if days == 0 else (" + " if days > 0 else " - ") ~ (days | abs) }}{% endmacro %}
+
 {# The first eight digits of a date in any of the spellings. #}
 {% macro digits(column) %}SUBSTR(TRANSLATE({{ string(column) }}, '-/', ''), 1, 8){% endmacro %}
 

@@ -20,7 +20,8 @@ CREATE TEMPORARY TABLE {{ t.stage }} AS
 UNION ALL
 SELECT {{ nulls(width) }}
 WHERE (SELECT CASE WHEN COUNT(*) = 0 THEN FALSE
-  ELSE {{ x.fail("MIN_BY(lalian_problem, lalian_order)") }} IS NULL END FROM problems);
+  ELSE {{ x.fail("SUBSTR(MIN(CONCAT(CAST(lalian_order AS STRING), lalian_problem)), 2)") }}
+  IS NULL END FROM problems);
 {%- endmacro %}
 
 {% macro history_problems() %}
