@@ -68,7 +68,16 @@ impl Dataset {
 }
 
 /// What the settings say, whether or not there are files.
-fn describe(title: &str, schema: Schema, convention: Convention, settings: &Settings) -> Warehouse {
+fn describe(title: &str, schema: Schema, mut convention: Convention, settings: &Settings) -> Warehouse {
+    if convention.timed {
+        // A spelling may leave out the time at midnight, and `2020-06-22+00` is no timestamp to an engine.
+        for spelling in [&mut convention.start_spelling, &mut convention.end_spelling] {
+            let midnight = spelling.write(Instant(Instant::SECOND), convention.zone).replace(":00:01", ":00:00");
+            if !spelling.has_time() {
+                *spelling = Spelling::learn(&[&midnight], Default::default()).unwrap_or(*spelling);
+            }
+        }
+    }
     let history = TableName::from_title(title);
     let deleted_when = |text: &str| {
         text.split_once('=').map_or((text.into(), None), |(name, value)| (name.into(), Some(value.into())))

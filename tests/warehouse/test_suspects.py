@@ -61,6 +61,8 @@ def test_a_rare_fault_survives_the_limit(engine: Engine, tmp_path: Path) -> None
     found, keys = causes(table, "--limit", "20")
     assert found == {("run-twice", day(1)), ("duplicate-key", day(4))}
     assert keys < 200
+    table.run("rollback", 0)
+    assert table.history() == table.local("replay", "--until", day(0))
 
 
 def test_a_missed_delete(engine: Engine, tmp_path: Path) -> None:

@@ -16,8 +16,9 @@ old_rows AS (
 {% endif %}
 ),
 -- Later versions go, and those that were closed later are open again.
+-- Rows that a later join doubled count once.
 new_rows AS (
-  SELECT {{ x.old_version("h.lalian_reopens", t.open_end, "yes") }}
+  SELECT DISTINCT {{ x.old_version("h.lalian_reopens", t.open_end, "yes") }}
   FROM old_rows h
   WHERE h.{{ start }} < {{ job.start | text }} OR h.{{ start }} IS NULL
 ),
