@@ -17,7 +17,8 @@ fn main() {
     };
     let milliseconds = |duration: Duration| duration.as_secs_f64() * 1000.0;
     let began = Instant::now();
-    let mut session = pty::Session::start(&format!("'{}' '{folder}'", env!("CARGO_BIN_EXE_lalian")), ".".as_ref(), (200, 50));
+    let mut session =
+        pty::Session::start(&format!("'{}' '{folder}'", env!("CARGO_BIN_EXE_lalian")), ".".as_ref(), (200, 50));
     println!("first frame {:7.1} ms", milliseconds(session.wait_for("lalian") - began));
     println!("usable      {:7.1} ms", milliseconds(session.wait_for("as of") - began));
 

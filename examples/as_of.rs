@@ -3,7 +3,8 @@
 use lalian::{Dataset, Day, Settings, When};
 
 fn main() -> lalian::Result<()> {
-    let orders = Dataset::open(concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/orders-broken"), &Settings::default())?;
+    let orders =
+        Dataset::open(concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/orders-broken"), &Settings::default())?;
     let day = Day::from_ymd(2024, 6, 3).expect("a real date");
     println!("{}", orders.columns().join("  "));
     for row in orders.as_of(When::at(day.end())).take(3) {

@@ -66,16 +66,33 @@ fn shape(glyph: char) -> Option<&'static str> {
 
 fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
     let (width, height) = (f32::from(columns) * CELL.0 + 2.0 * MARGIN, f32::from(rows) * CELL.1 + 2.0 * MARGIN);
-    let (mut backgrounds, mut shapes, mut texts) = (String::new(), std::collections::BTreeMap::<_, String>::new(), String::new());
+    let (mut backgrounds, mut shapes, mut texts) =
+        (String::new(), std::collections::BTreeMap::<_, String>::new(), String::new());
     for row in 0..rows {
         let y = MARGIN + f32::from(row) * CELL.1;
         let mut runs = std::collections::BTreeMap::<_, (String, String)>::new();
-        for (x, cell) in (0..columns).filter_map(|column| Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?))) {
+        for (x, cell) in
+            (0..columns).filter_map(|column| Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?)))
+        {
             let Some(glyph) = cell.contents().chars().next() else { continue };
-            let own = if let vt100::Color::Idx(index) = cell.fgcolor() { PALETTE[usize::from(index % 8)] } else { PALETTE[7] };
-            let colour = if cell.inverse() { PALETTE[0] } else if cell.dim() { "#7f8590" } else { own };
+            let own = if let vt100::Color::Idx(index) = cell.fgcolor() {
+                PALETTE[usize::from(index % 8)]
+            } else {
+                PALETTE[7]
+            };
+            let colour = if cell.inverse() {
+                PALETTE[0]
+            } else if cell.dim() {
+                "#7f8590"
+            } else {
+                own
+            };
             if cell.inverse() {
-                let _ = write!(backgrounds, r#"<path d="M{x} {y}h{}v19H{x}z" fill="{own}"/>"#, if cell.is_wide() { 18.3 } else { 9.3 });
+                let _ = write!(
+                    backgrounds,
+                    r#"<path d="M{x} {y}h{}v19H{x}z" fill="{own}"/>"#,
+                    if cell.is_wide() { 18.3 } else { 9.3 }
+                );
             }
             if let Some(path) = shape(glyph) {
                 let _ = write!(shapes.entry(colour).or_default(), "M{x} {y}{path}");
@@ -87,10 +104,16 @@ fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
         }
         for ((colour, is_bold, _), (places, text)) in runs {
             let weight = if is_bold { r#" font-weight="bold""# } else { "" };
-            let _ = writeln!(texts, r#"<text x="{}" y="{}" fill="{colour}"{weight}>{text}</text>"#, places.trim_end(), y + 14.5);
+            let _ = writeln!(
+                texts,
+                r#"<text x="{}" y="{}" fill="{colour}"{weight}>{text}</text>"#,
+                places.trim_end(),
+                y + 14.5
+            );
         }
     }
-    let shapes: String = shapes.iter().map(|(colour, path)| format!("<path fill=\"{colour}\" d=\"{path}\"/>\n")).collect();
+    let shapes: String =
+        shapes.iter().map(|(colour, path)| format!("<path fill=\"{colour}\" d=\"{path}\"/>\n")).collect();
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-size="15" font-family="DejaVu Sans Mono,Menlo,Consolas,Noto Sans CJK SC,monospace">
 <rect width="100%" height="100%" rx="8" fill="{}"/>

@@ -7,7 +7,8 @@ use super::context::Context;
 use super::output::Output;
 use crate::dataset::{Dataset, Need, typed};
 use crate::query::When;
-use crate::table::{Instant, Zone};
+use crate::read::Interest;
+use crate::table::{Instant, Key, Zone};
 use crate::words::{Result, cli as say, common};
 
 #[derive(Debug, clap::Args)]
@@ -28,15 +29,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let (dataset, [when]) = read_at([&args.when], &args.table, context)?;
+    let (dataset, [when]) = read_at([&args.when], false, &args.table, context)?;
     let conditions =
         args.conditions.iter().map(|text| dataset.condition(text, "--where")).collect::<Result<Vec<_>>>()?;
     args.output.write(&dataset.as_of_sheet(when, &conditions), &dataset, context)
 }
 
 /// Opens only what is needed to say which rows are valid at some typed times.
+/// With `skips_steady`, rows that are valid at all of them are passed over.
 pub fn read_at<const N: usize>(
     texts: [&str; N],
+    skips_steady: bool,
     table: &TablePath,
     context: &Context,
 ) -> Result<(std::mem::ManuallyDrop<Dataset>, [When; N])> {
@@ -59,10 +62,12 @@ pub fn read_at<const N: usize>(
     };
     let (west, east) = (west?, east?);
     let rough: [When; N] = std::array::from_fn(|index| widest((west[index], east[index])));
-    let dataset = context.read(
-        table,
-        Need::Stored(&|_, start, end| rough.iter().fold(false, |any, when| any | when.may_select(start, end))),
-    )?;
+    let focus = |_: Key, start, end| {
+        let is_wanted = rough.iter().fold(false, |any, when| any | when.may_select(start, end));
+        let is_steady = skips_steady & rough.iter().fold(true, |all, when| all & when.surely_selects(start, end));
+        Interest { keeps: is_wanted & !is_steady, traces: is_steady }
+    };
+    let dataset = context.read(table, Need::Stored(&focus))?;
     let times = parse_all(dataset.table().convention.zone)?;
     times.iter().try_for_each(|when| dataset.confirm_ends_for(*when))?;
     if let (Some(When::During(_, last)), true) =

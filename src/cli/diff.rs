@@ -1,5 +1,7 @@
 //! `lalian diff`.
 
+use std::mem::ManuallyDrop;
+
 use super::args::TablePath;
 use super::asof::read_at;
 use super::context::Context;
@@ -24,7 +26,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let (dataset, [from, to]) = read_at([&args.from, &args.to], &args.table, context)?;
+    let read = |skips_steady| read_at([&args.from, &args.to], skips_steady, &args.table, context);
+    let (mut dataset, [from, to]) = read(true)?;
+    if dataset.lacks_steady_rows(from, to) {
+        drop(ManuallyDrop::into_inner(dataset));
+        dataset = read(false)?.0;
+    }
     let is_for_reading = matches!(args.output.form(None)?, Form::Table);
     args.output.write(&dataset.diff_sheet(from, to, is_for_reading), &dataset, context)
 }

@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let spellings = Dataset::spellings(&args.key);
     let dataset = context
-        .read(&args.table, Need::Stored(&|key, _, _| spellings.iter().any(|typed| key.resembles(Key(typed)))))?;
+        .read(&args.table, Need::Stored(&|key, _, _| spellings.iter().any(|typed| key.resembles(Key(typed))).into()))?;
     let key = dataset.find_key(&args.key)?;
     let chain = dataset.standing(key, &mut Cursor::default()).to_vec();
     let mut records = Vec::new();

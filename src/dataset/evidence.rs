@@ -4,19 +4,6 @@
 
 use crate::table::{Key, KeyId, Origin, Rows, Table};
 
-/// Mixes a key's first and last bytes. Keys that share both only make a load less narrow.
-#[inline(always)]
-fn rough_hash(key: Key) -> u64 {
-    let ends = key
-        .0
-        .first_chunk()
-        .zip(key.0.last_chunk())
-        .map(|(first, last)| (u64::from_le_bytes(*first), u64::from_le_bytes(*last)));
-    let (first, last) = ends.unwrap_or_else(|| (0, key.0.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
-    let product = u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
-    ((product >> 64) as u64 ^ product as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Evidence {
     /// Whether only some of the stored rows were loaded.
@@ -24,16 +11,11 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    #[inline]
-    pub fn is_sampled(key: Key) -> bool {
-        rough_hash(key) >> 59 == 0
-    }
-
     /// Every key whose chain is whole, in an order of which any start is spread over the table.
     pub fn spread(self, table: &Table) -> impl Iterator<Item = KeyId> + '_ {
         let (count, stride) = (table.key_count(), (table.key_count() / 256).max(1));
         let keys = (0..stride).flat_map(move |offset| (offset..count).step_by(stride as usize)).map(KeyId);
-        keys.filter(move |&key| !self.is_partial || Self::is_sampled(table.key(key)))
+        keys.filter(move |&key| !self.is_partial || table.key(key).rough_hash().is_sampled())
     }
 
     /// Some keys, with about `rows` rows among them.
@@ -62,7 +44,7 @@ impl KeyFilter {
 
     #[inline]
     fn slot(&self, key: Key) -> (usize, u64) {
-        let hash = rough_hash(key);
+        let hash = key.rough_hash().0;
         ((hash >> 26) as usize & (self.0.len() - 1), 1 << (hash >> 53 & 63))
     }
 

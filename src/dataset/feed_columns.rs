@@ -168,7 +168,9 @@ impl Fed {
             _ => None,
         };
         self.is_journal = journal_column.is_some();
-        let day_column = match given(&settings.day_column, "--day-column")? {
+        // A day column that is the name of the folders has been read from the paths already.
+        let is_in_files = |name: &String| parts.iter().all(|(input, _)| from_path(input, name).is_none());
+        let day_column = match given(&settings.day_column.clone().filter(is_in_files), "--day-column")? {
             Some(given) if !self.is_journal => Some(given),
             _ if undated.is_some() && !self.is_journal => by_name().or_else(only_date),
             _ => by_name().filter(|name| is_one_export && varies(name)),

@@ -31,9 +31,9 @@ impl Dataset {
     pub(crate) fn confirm_dates(&self) -> Result<()> {
         let bad = self.tally.bad_date.as_ref();
         bad.map_or(Ok(()), |bad| {
-let error = if bad.text.trim().is_empty() { read::no_date() } else { read::bad_date(&bad.text) };
-Err(error.in_file(&bad.place.file).on_line(bad.place.line))
-})
+            let error = if bad.text.trim().is_empty() { read::no_date() } else { read::bad_date(&bad.text) };
+            Err(error.in_file(&bad.place.file).on_line(bad.place.line))
+        })
     }
 
     /// Fails if text that was read a second time was no longer there.

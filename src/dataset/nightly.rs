@@ -10,7 +10,7 @@ use crate::words::{Result, Text, common, dataset as say};
 use crate::write::{Printer, Sheet};
 
 /// Chunks and new rows in one part of the output.
-const CHUNKS_PER_PART: usize = 2;
+const CHUNKS_PER_PART: usize = 4;
 const ROWS_PER_PART: usize = 8192;
 
 /// A table, and what bringing it up to a day changes.
@@ -175,9 +175,12 @@ impl Dataset {
                 }
                 for (number, chunk) in chunks.iter().enumerate().skip(part * CHUNKS_PER_PART).take(CHUNKS_PER_PART) {
                     let from = |number| edits.closed.partition_point(|version| version.row < RowId::new(number, 0));
-                    let (text, mut copied) = (chunk.block.text(), chunk.span.start);
+                    let Some(text) = chunk.block.whole() else { return };
+                    let mut copied = chunk.span.start;
                     for version in &edits.closed[from(number)..from(number + 1)] {
-                        let offset = table.rows.get(version.row).offset as usize;
+                        let offset =
+                            *chunk.offsets.get(version.row.position()).unwrap_or(&table.rows.get(version.row).offset)
+                                as usize;
                         out.extend_from_slice(&text[copied..offset]);
                         printer.push(version, out);
                         copied = offset + record::length(&text[offset..]) + 1;
@@ -189,10 +192,8 @@ impl Dataset {
         if !self.home.has_history {
             return self.history_sheet(Lens::Stored, edits.through);
         }
-        self.in_file_order(Sheet::new(
-            self.record_names(),
-            stored_parts + edits.opened.len().div_ceil(ROWS_PER_PART),
-            renderer,
-        ))
+        let sheet =
+            Sheet::new(self.record_names(), stored_parts + edits.opened.len().div_ceil(ROWS_PER_PART), renderer);
+        self.in_file_order(Sheet { confirm: Box::new(|| self.confirm_unchanged()), ..sheet })
     }
 }

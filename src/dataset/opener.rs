@@ -291,14 +291,14 @@ impl<'a> Opener<'a> {
         let may_focus = self.may_focus && size(history_jobs) >= WORTH_FOCUSING.max(4 * size(partition_jobs));
         let ((rows, tallies), is_partial) = match need {
             Need::Stored(wanted) if may_focus => {
-                let focus = |key: Key, start, end| wanted(key, start, end) | Evidence::is_sampled(key);
-                (load(&jobs, Reading { focus: Some(&focus), keep: Keep::Focused, ..reading })?, true)
+                (load(&jobs, Reading { focus: Some(wanted), keep: Keep::Focused, ..reading })?, true)
             }
             Need::Days { narrow: true, .. } if may_focus => {
                 let (arrivals, [_, partitions]) = load(partition_jobs, reading)?;
                 let keys = KeyFilter::of(&arrivals);
-                let focus = |key: Key, _, _| keys.may_hold(key) | Evidence::is_sampled(key);
-                let (mut rows, [history, _]) = load(history_jobs, Reading { focus: Some(&focus), ..reading })?;
+                let focus = |key: Key, _, _| keys.may_hold(key).into();
+                let (mut rows, [history, _]) =
+                    load(history_jobs, Reading { focus: Some(&focus), keep: Keep::Rewritable, ..reading })?;
                 rows.chunks.extend(arrivals.chunks);
                 ((rows, [history, partitions]), true)
             }

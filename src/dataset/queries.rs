@@ -1,5 +1,7 @@
 //! The results of reading a table: as-of, a key's versions, a diff and the replay.
 
+use rayon::prelude::*;
+
 use super::{Dataset, typed};
 use crate::merge::{Cursor, Lens};
 use crate::query::{self, Condition, Difference, When};
@@ -172,6 +174,22 @@ impl Dataset {
     /// The whole table through a lens, once `through` is merged.
     pub(crate) fn history_sheet<'a>(&'a self, lens: Lens<'a>, through: Day) -> Sheet<'a> {
         self.sheet(move |key, cursor, out| out.extend_from_slice(self.zipper.look(key, lens, through, cursor)))
+    }
+
+    /// A row that is valid at both times is no difference, so a diff need not load it, unless its
+    /// key seems to come or go. Only a broken chain can have both.
+    pub(crate) fn lacks_steady_rows(&self, from: When, to: When) -> bool {
+        let table = self.table();
+        let one_sided = |batch| {
+            let is_valid =
+                |key, when: When| table.index.rows(key).iter().any(|&row| when.selects(table, &table.version(row)));
+            let keys = table.keys(batch).filter(|&key| is_valid(key, from) != is_valid(key, to));
+            keys.map(|key| table.key(key).rough_hash().0).collect::<Vec<_>>()
+        };
+        !self.tally.traces.is_empty() && {
+            let hashes: foldhash::HashSet<u64> = table.map_batches(one_sided).into_iter().flatten().collect();
+            self.tally.traces.par_iter().any(|traces| traces.iter().any(|trace| hashes.contains(trace)))
+        }
     }
 
     /// The keys that differ, each with its other columns before and after, or with `brief` only those that changed.

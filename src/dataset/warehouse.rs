@@ -68,16 +68,7 @@ impl Dataset {
 }
 
 /// What the settings say, whether or not there are files.
-fn describe(title: &str, schema: Schema, mut convention: Convention, settings: &Settings) -> Warehouse {
-    if convention.timed {
-        // A spelling may leave out the time at midnight, and `2020-06-22+00` is no timestamp to an engine.
-        for spelling in [&mut convention.start_spelling, &mut convention.end_spelling] {
-            let midnight = spelling.write(Instant(Instant::SECOND), convention.zone).replace(":00:01", ":00:00");
-            if !spelling.has_time() {
-                *spelling = Spelling::learn(&[&midnight], Default::default()).unwrap_or(*spelling);
-            }
-        }
-    }
+fn describe(title: &str, schema: Schema, convention: Convention, settings: &Settings) -> Warehouse {
     let history = TableName::from_title(title);
     let deleted_when = |text: &str| {
         text.split_once('=').map_or((text.into(), None), |(name, value)| (name.into(), Some(value.into())))
@@ -124,16 +115,8 @@ impl Described {
             return Described::from_settings(&location.title, location.settings);
         }
         let settings = location.settings.clone();
-        let sample = Dataset::load(location.clone(), Need::Everything, progress).or_else(|error| {
-            // The warehouse's day column may be only the name of the sample's folders.
-            let settings = Settings { day_column: None, ..settings.clone() };
-            let may_be_folder = location.settings.day_column.is_some();
-            let again =
-                may_be_folder.then(|| Dataset::load(Location { settings, ..location }, Need::Everything, progress));
-            again.and_then(Result::ok).ok_or(error)
-        })?;
-        let mut table = sample.warehouse();
-        table.day_column = settings.day_column.clone().unwrap_or(table.day_column);
+        let sample = Dataset::load(location, Need::Everything, progress)?;
+        let table = sample.warehouse();
         Ok(Described { table, settings, is_sure_of_ends: sample.is_sure_of_ends, sample: Some(sample) })
     }
 

@@ -34,6 +34,15 @@ impl When {
             When::Current => written_end == Instant::OPEN,
         }
     }
+
+    /// Whether a stored row is valid at this instant, whichever kind of end its table has.
+    #[inline]
+    pub(crate) fn surely_selects(self, start: Instant, written_end: Instant) -> bool {
+        match self {
+            When::During(first, last) => (start <= first) & (last < written_end),
+            When::Current => written_end == Instant::OPEN,
+        }
+    }
 }
 
 /// A column and the value that it must have; `None` is NULL.

@@ -81,7 +81,7 @@ pub fn load(
         for Piece { block, scanned, lines } in pieces.map_err(located)? {
             tallies[job.origin as usize].add(scanned.tally, &file, lines_before);
             let block = Arc::new(block);
-            rows.chunks.extend(scanned.chunks.into_iter().map(|Found { rows, keys, lines, span }| Chunk {
+            rows.chunks.extend(scanned.chunks.into_iter().map(|Found { rows, keys, lines, span, offsets }| Chunk {
                 origin: job.origin,
                 file: file.clone(),
                 lines_before,
@@ -90,6 +90,7 @@ pub fn load(
                 keys,
                 rows,
                 lines,
+                offsets,
             }));
             lines_before += lines;
         }
@@ -232,7 +233,7 @@ impl Loader<'_> {
             if is_refitted { Some(source.shape.fit(&raw, &source.syntax).ok()?.text.into()) } else { Some(raw) }
         };
         let block = match scanned.focused_text.take() {
-            Some(focused) => Block::held(Bytes::copy_from_slice(&focused)),
+            Some(focused) => Block::excerpt(Bytes::copy_from_slice(&focused), Box::new(reload)),
             None if self.reading.keep == Keep::OnDemand => Block::on_demand(Box::new(reload)),
             None => Block::held(text),
         };

@@ -1,8 +1,16 @@
 //! Reads the start and end columns, and tallies what they show of the table's conventions.
 
+use std::cell::Cell;
+
+use super::day_memo::DayMemo;
 use crate::table::record::Field;
 use crate::table::stamp::{self, DateOrder, FAR_FUTURE, Form};
-use crate::table::{Day, Instant, Place, Zone};
+use crate::table::{Day, Instant, Marks, Place, Zone};
+
+thread_local!(static MEMO: Cell<Option<DayMemo>> = const { Cell::new(None) });
+
+/// A row's two instants and its marks.
+pub type Facts = (Instant, Instant, Marks);
 
 /// How dates are to be read.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +30,6 @@ pub struct Tally {
     pub last_start: Option<Instant>,
     /// Each spelling of the open end, as a field, and the rows that have it.
     pub open_ends: Vec<(Vec<u8>, u64)>,
-    /// The first of those as a day, if it is written as one.
-    pub usual_open: Option<Day>,
     /// Whether any start, or any end other than 23:59:59, falls within a day.
     pub timed: bool,
     /// How far before midnight an end such as 23:59:59 falls.
@@ -38,6 +44,8 @@ pub struct Tally {
     pub offset_within_day: bool,
     pub bad_date: Option<Oddity>,
     pub dropped_fields: Option<Oddity>,
+    /// The hashes of the keys of rows that were passed over, where the job asked for them.
+    pub traces: Vec<Vec<u64>>,
 }
 
 /// The first place where something was seen.
@@ -67,6 +75,7 @@ impl Tally {
         self.rows += block.rows;
         self.last_start = self.last_start.max(block.last_start);
         block.open_ends.iter().for_each(|(marker, rows)| self.count_open(marker, *rows));
+        self.traces.extend(block.traces);
         self.timed |= block.timed;
         self.offset_within_day |= block.offset_within_day;
         self.eve_tick = self.eve_tick.or(block.eve_tick);
@@ -93,30 +102,53 @@ impl Tally {
             Some(index) => self.open_ends[index].1 += rows,
             None => self.open_ends.push((marker.to_vec(), rows)),
         }
-        self.usual_open = stamp::iso_day(&self.open_ends[0].0);
     }
 }
 
 impl Clock {
-    /// A stored row's start and end, or else which of the two cannot be read.
+    /// Reads each stored row's start and end. Those that cannot be read are marked, and the first is noted.
     #[inline(always)]
-    pub(super) fn interval<'a>(
+    pub(super) fn intervals<'a>(
         &self,
-        start: Field<'a>,
-        end: Field<'a>,
-        line: impl Fn() -> u32,
+        fields: impl ExactSizeIterator<Item = [Field<'a>; 2]>,
+        line: impl Fn(usize) -> u32,
         tally: &mut Tally,
-    ) -> Result<(Instant, Instant), Field<'a>> {
-        // Open and closed rows come in no order, so the usual case is kept free of a branch on which.
-        if let (Some(first), Some(last), Some(open)) =
-            (stamp::iso_day(start.0), stamp::iso_day(end.0), tally.usual_open)
-            && (first < FAR_FUTURE.day()) & ((last == open) | (last < FAR_FUTURE.day())) & self.open_end.is_none()
-        {
-            tally.last_start = tally.last_start.max(Some(first.start()));
-            tally.open_ends[0].1 += u64::from(last == open);
-            return Ok((first.start(), std::hint::select_unpredictable(last == open, Instant::OPEN, last.start())));
+    ) -> Vec<Facts> {
+        let mut memo = MEMO.take().unwrap_or_default();
+        let (far, mut all) = (FAR_FUTURE.day(), Vec::with_capacity(fields.len()));
+        let (mut usual_open, mut open_rows, mut last_start) = (None, 0, Day(i32::MIN));
+        for (index, [start, end]) in fields.enumerate() {
+            // Open and closed rows come in no order, so the usual case has no branch on which.
+            if let (Some(usual), Some(first), Some(last)) = (usual_open, memo.day(start.0), memo.day(end.0))
+                && (first < far) & ((last == usual) | (last < far))
+            {
+                (open_rows, last_start) = (open_rows + u64::from(last == usual), last_start.max(first));
+                all.push((
+                    first.start(),
+                    std::hint::select_unpredictable(last == usual, Instant::OPEN, last.start()),
+                    Marks::empty(),
+                ));
+                continue;
+            }
+            all.push(self.interval([start, end], line(index), tally));
+            if usual_open.is_none() && self.open_end.is_none() {
+                usual_open = tally.open_ends.first().map(|(marker, _)| memo.day(marker).unwrap_or(Day::LAST));
+            }
         }
-        Ok((self.start(start, line(), tally).ok_or(start)?, self.end(end, line(), tally).ok_or(end)?))
+        tally.open_ends.iter_mut().take(1).for_each(|(_, rows)| *rows += open_rows);
+        tally.last_start = tally.last_start.max((last_start.0 > i32::MIN).then(|| last_start.start()));
+        MEMO.set(Some(memo));
+        all
+    }
+
+    #[inline(never)]
+    fn interval(&self, [start, end]: [Field; 2], line: u32, tally: &mut Tally) -> Facts {
+        let (first, last) = (self.start(start, line, tally), self.end(end, line, tally));
+        if let Some((first, last)) = first.zip(last) {
+            return (first, last, Marks::empty());
+        }
+        Oddity::note(&mut tally.bad_date, line, &if first.is_none() { start } else { end }.bytes());
+        (Instant::UNKNOWN, Instant::UNKNOWN, Marks::BAD_DATE)
     }
 
     #[inline]
@@ -139,7 +171,7 @@ impl Clock {
         Some(local)
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn start(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
         let start = self.instant(field, line, tally).filter(|start| *start < FAR_FUTURE)?;
         tally.timed |= !start.is_midnight() && !start.is_dawn();
@@ -147,7 +179,7 @@ impl Clock {
         Some(start)
     }
 
-    #[inline(never)]
+    #[inline]
     fn end(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
         if let Some((_, rows)) = tally.open_ends.first_mut().filter(|(usual, _)| usual == field.0) {
             *rows += 1;

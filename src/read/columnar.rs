@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, Date32Type, Field, Int64Type, Schema, TimeUnit, TimestampMicrosecondType};
+use arrow::datatypes::{
+    DataType, Date32Type, Decimal128Type, Field, Int64Type, Schema, TimeUnit, TimestampMicrosecondType,
+};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use chrono::Datelike;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
@@ -179,7 +181,18 @@ fn printer(array: &ArrayRef, zone: Zone, as_day: bool) -> Decoded<Printer<'_>> {
     Ok(match array.data_type() {
         DataType::Utf8 => {
             let array = array.as_string::<i32>();
-            Box::new(move |row, out| record::push(out, array.value(row).as_bytes()))
+            let (bytes, offsets) = (array.value_data(), array.value_offsets());
+            let is_plain = memchr::memchr3(b',', b'"', b'\n', bytes).or(memchr::memchr(b'\r', bytes)).is_none();
+            Box::new(move |row, out| {
+                match (&bytes[offsets[row] as usize..], (offsets[row + 1] - offsets[row]) as usize) {
+                    (from, len @ 1..) if is_plain => record::push_start_of(out, from, len),
+                    (from, len) => record::push(out, &from[..len]),
+                }
+            })
+        }
+        &DataType::Decimal128(_, scale @ 0..) => {
+            let array = array.as_primitive::<Decimal128Type>();
+            Box::new(move |row, out| push_decimal(out, array.value(row), scale as usize))
         }
         DataType::Int64 => {
             let array = array.as_primitive::<Int64Type>();
@@ -187,7 +200,7 @@ fn printer(array: &ArrayRef, zone: Zone, as_day: bool) -> Decoded<Printer<'_>> {
         }
         DataType::Date32 => {
             let array = array.as_primitive::<Date32Type>();
-            Box::new(move |row, out| push_day(out, Day(array.value(row))))
+            Box::new(move |row, out| out.extend_from_slice(&day_text(Day(array.value(row)))))
         }
         DataType::Timestamp(_, is_instant) => {
             let array = array.as_primitive::<TimestampMicrosecondType>();
@@ -209,20 +222,44 @@ fn printer(array: &ArrayRef, zone: Zone, as_day: bool) -> Decoded<Printer<'_>> {
     })
 }
 
+fn push_decimal(out: &mut Vec<u8>, units: i128, scale: usize) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = match u64::try_from(units.unsigned_abs()) {
+        Ok(small) => buffer.format(small),
+        Err(_) => buffer.format(units.unsigned_abs()),
+    };
+    let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
+    out.extend((units < 0).then_some(b'-'));
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    if scale > 0 {
+        out.push(b'.');
+        out.resize(out.len() + scale - fraction.len(), b'0');
+        out.extend_from_slice(fraction);
+    }
+}
+
 fn pair(number: u32) -> [u8; 2] {
     [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
 }
 
-fn push_day(out: &mut Vec<u8>, day: Day) {
-    // An open end in the last hours of 9999 can be carried past it by a time zone.
-    let date = day.min(Day(2_932_896)).date();
-    let year = date.year().max(0) as u32;
-    let [[a, b], [c, d], [e, f], [g, h]] = [year / 100, year, date.month(), date.day()].map(pair);
-    out.extend_from_slice(&[a, b, c, d, b'-', e, f, b'-', g, h]);
+fn day_text(day: Day) -> [u8; 10] {
+    const SLOTS: usize = 4096;
+    thread_local!(static SEEN: Vec<Cell<(Day, [u8; 10])>> = vec![Cell::new((Day(0), *b"1970-01-01")); SLOTS]);
+    SEEN.with(|seen| {
+        let slot = &seen[day.0 as usize % SLOTS];
+        if slot.get().0 != day {
+            // An open end in the last hours of 9999 can be carried past it by a time zone.
+            let date = day.clamp(Day(-719_162), Day(2_932_896)).date();
+            let [[a, b], [c, d], [e, f], [g, h]] =
+                [date.year() as u32 / 100, date.year() as u32, date.month(), date.day()].map(pair);
+            slot.set((day, [a, b, c, d, b'-', e, f, b'-', g, h]));
+        }
+        slot.get().1
+    })
 }
 
 fn push_time(out: &mut Vec<u8>, instant: Instant, as_day: bool) {
-    push_day(out, instant.day());
+    out.extend_from_slice(&day_text(instant.day()));
     if as_day && instant.is_midnight() {
         return;
     }

@@ -4,15 +4,30 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::clock::{Clock, Oddity, Tally};
+use super::clock::{Clock, Facts, Tally};
 use super::separators::Separators;
 use super::shape::Shape;
 use crate::table::record::Field;
 use crate::table::{Chunk, Column, Instant, Key, Keys, Marks, Origin, Row, Schema, Zone, key, stamp, value};
 use crate::words::{Result, read as say};
 
-/// Says from a stored row's key, start and written end whether the job needs it.
-pub type Focus<'a> = &'a (dyn Fn(Key, Instant, Instant) -> bool + Sync);
+/// Whether a job needs a stored row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interest {
+    pub keeps: bool,
+    /// Whether the hash of its key is to be noted, if the row is not kept.
+    pub traces: bool,
+}
+
+impl From<bool> for Interest {
+    #[inline]
+    fn from(keeps: bool) -> Interest {
+        Interest { keeps, traces: false }
+    }
+}
+
+/// Judges a stored row by its key, start and written end. The rows of sampled keys are kept regardless.
+pub type Focus<'a> = &'a (dyn Fn(Key, Instant, Instant) -> Interest + Sync);
 
 /// How much of the text stays in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +35,8 @@ pub enum Keep {
     All,
     /// Only the rows in focus.
     Focused,
+    /// The rows in focus, and a way to read the others again as they are written out.
+    Rewritable,
     /// None: a block is read again if a row of it is ever needed.
     OnDemand,
 }
@@ -72,6 +89,7 @@ pub struct Found {
     pub keys: Keys,
     pub lines: Vec<u32>,
     pub span: Range<usize>,
+    pub offsets: Vec<u32>,
 }
 
 /// The rows of one block.
@@ -124,7 +142,7 @@ impl<'a> Records<'a> {
     }
 
     #[inline(always)]
-    fn iter(self) -> impl Iterator<Item = Record<'a>> {
+    fn iter(self) -> impl ExactSizeIterator<Item = Record<'a>> {
         let mut next = self.start;
         self.separators.chunks_exact(self.width).map(move |ends| Record {
             text: self.text,
@@ -141,7 +159,21 @@ impl<'a> Records<'a> {
     }
 }
 
-type Facts = (Instant, Instant, Marks);
+/// The places of the rows in focus. Whether a row is wanted cannot be predicted, so nothing branches on it.
+#[inline(never)]
+fn choose(keys: &Keys, facts: &[Facts], focus: Focus, tally: &mut Tally) -> Vec<u32> {
+    let (mut chosen, mut traces) = (vec![0; facts.len() + 1], vec![0; facts.len() + 1]);
+    let (mut kept, mut traced) = (0, 0);
+    for (index, (key, (start, end, _))) in (0..).zip(keys.iter().zip(facts)) {
+        let (interest, hash) = (focus(key, *start, *end), key.rough_hash());
+        let keeps = interest.keeps | hash.is_sampled();
+        (chosen[kept], traces[traced]) = (index, hash.0);
+        (kept, traced) = (kept + usize::from(keeps), traced + usize::from(interest.traces & !keeps));
+    }
+    tally.traces.extend((traced > 0).then(|| traces[..traced].to_vec()));
+    chosen.truncate(kept);
+    chosen
+}
 
 // A chunk is gone over once for each thing taken from it. It is in the cache by then, and short
 // loops keep their variables in registers and their branches few.
@@ -156,7 +188,9 @@ impl Reading<'_> {
         (origin, dating, shape): (Origin, Dating, &Shape),
     ) -> Result<Option<Scanned>> {
         let (width, focus) = (shape.take.len(), self.focus.filter(|_| origin == Origin::History));
-        let focused_text = focus.filter(|_| self.keep == Keep::Focused).map(|_| Vec::with_capacity(text.len()));
+        let focused_text = focus
+            .filter(|_| self.keep == Keep::Focused || (self.keep == Keep::Rewritable && lines.is_none()))
+            .map(|_| Vec::with_capacity(text.len()));
         let (mut scanned, mut start) = (Scanned { focused_text, ..Scanned::default() }, 0);
         for separators in separators.positions().chunks(width * Chunk::CAPACITY) {
             let (records, before) = (Records { text, start, separators, width }, scanned.tally.rows as usize);
@@ -178,15 +212,12 @@ impl Reading<'_> {
                         keys: keys.clone(),
                         lines,
                         span,
+                        offsets: Vec::new(),
                     }
                 }
                 Some(focus) => {
-                    let (mut chosen, mut count) = (vec![0; facts.len() + 1], 0);
-                    for (index, (key, (start, end, _))) in keys.iter().zip(&facts).enumerate() {
-                        chosen[count] = index;
-                        count += usize::from(focus(key, *start, *end));
-                    }
-                    let chosen = chosen[..count].iter().copied();
+                    let chosen = choose(&keys, &facts, focus, &mut scanned.tally);
+                    let (count, chosen) = (chosen.len(), chosen.iter().map(|&index| index as usize));
                     let mut kept = Keys::with_room(count, keys.bytes.len());
                     chosen.clone().for_each(|index| {
                         kept.push(&keys.bytes[keys.bounds[index] as usize..], keys.get(index).0.len())
@@ -196,7 +227,9 @@ impl Reading<'_> {
                         count,
                         scanned.focused_text.as_mut(),
                     );
-                    Found { rows, keys: kept.clone(), lines: chosen.map(line).collect(), span }
+                    let offsets = chosen.clone().take(if self.keep == Keep::Rewritable { count } else { 0 });
+                    let offsets = offsets.map(|index| records.get(index).start as u32).collect();
+                    Found { rows, keys: kept.clone(), lines: chosen.map(line).collect(), span, offsets }
                 }
             });
         }
@@ -214,17 +247,28 @@ impl Reading<'_> {
         tally: &mut Tally,
     ) -> Result<Option<Vec<Facts>>> {
         let is_filler = |record: &Record| shape.is_some_and(|shape| shape.is_filler(record.fields(0..records.width)));
-        let mut facts = Vec::with_capacity(records.len());
         if origin == Origin::Partition {
-            for (index, record) in records.iter().enumerate() {
-                if is_filler(&record) {
-                    return Ok(None);
-                }
-                facts.push(self.arrival(&record, line(index), dating, tally)?);
+            if records.iter().any(|record| is_filler(&record)) {
+                return Ok(None);
             }
-            return Ok(Some(facts));
+            let has_rules = self.deletes.is_some() || self.created.is_some() || self.own_time.is_some();
+            let mut each =
+                records.iter().enumerate().map(|(index, record)| self.arrival(&record, line(index), dating, tally));
+            return Ok(Some(match dating {
+                Dating::Path(_) if !has_rules => {
+                    each.next().transpose()?.map(|alike| vec![alike; records.len()]).unwrap_or_default()
+                }
+                _ => each.collect::<Result<_>>()?,
+            }));
         }
-        facts.extend(records.iter().enumerate().map(|(index, record)| self.stored(&record, || line(index), tally)));
+        let dates = records.separators.chunks_exact(records.width).map(|ends| {
+            let [values, start, end] = ends.last_chunk().map_or([0; 3], |last| last.map(|end| end as usize));
+            [Field(&records.text[values + 1..start]), Field(&records.text[start + 1..end])]
+        });
+        let mut facts = self.clock.intervals(dates, line, tally);
+        if self.schema.delete_marker.is_some() || self.schema.current_flag.is_some() {
+            records.iter().zip(&mut facts).for_each(|(record, facts)| self.read_flags(&record, facts));
+        }
         // A filler has no dates, so only a bad date is reason to look for one.
         Ok((tally.bad_date.is_none() || !records.iter().any(|record| is_filler(&record))).then_some(facts))
     }
@@ -281,23 +325,12 @@ impl Reading<'_> {
         rows
     }
 
-    #[inline(always)]
-    fn stored(&self, record: &Record, line: impl Fn() -> u32, tally: &mut Tally) -> Facts {
-        let (start, end) = (record.field(self.schema.start_column()), record.field(self.schema.end_column()));
-        let (start, end) = match self.clock.interval(start, end, &line, tally) {
-            Ok(interval) => interval,
-            Err(bad) => {
-                Oddity::note(&mut tally.bad_date, line(), &bad.bytes());
-                return (Instant::UNKNOWN, Instant::UNKNOWN, Marks::BAD_DATE);
-            }
-        };
+    fn read_flags(&self, record: &Record, (_, end, marks): &mut Facts) {
         let truth = |column| value::truth(&record.field(column).bytes());
-        let mut marks = Marks::empty();
         marks.set(Marks::DELETE, self.schema.delete_marker.is_some_and(|marker| truth(marker) == Some(true)));
-        if let Some(flag) = &self.schema.current_flag {
-            marks.set(Marks::FLAG_MISMATCH, truth(flag.column).unwrap_or(false) != (end == Instant::OPEN));
+        if let Some(flag) = self.schema.current_flag.as_ref().filter(|_| !marks.contains(Marks::BAD_DATE)) {
+            marks.set(Marks::FLAG_MISMATCH, truth(flag.column).unwrap_or(false) != (*end == Instant::OPEN));
         }
-        (start, end, marks)
     }
 
     #[inline(always)]

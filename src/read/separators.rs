@@ -1,7 +1,7 @@
 //! Finds the separators of CSV 64 bytes at a time, and whether its lines are records as they stand.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 
 /// The commas and newlines outside quotes.
 #[derive(Default)]
@@ -78,13 +78,14 @@ impl Separators {
         let mut state =
             Quotes { inside: 0, closed: After(0), opened: After(0), plain_run: false, closed_plain: After(0) };
         let (mut field_ended, mut irregular, mut count, mut records) = (After(1), 0, 0, 0);
-        for index in 0..=words.len() {
+        let (mut unusual, positions) = (mask8x64::splat(simd, false), self.positions.as_mut_slice());
+        for index in 0..words.len() + 1 {
             let (base, word) = (index as u32 * 64, u8x64::load_array_ref(simd, words.get(index).unwrap_or(&last)));
             let mut newlines = word.simd_eq(b'\n').to_bitmask();
             let mut separators = word.simd_eq(b',').to_bitmask() | newlines;
             let field_starts = field_ended.shift(separators);
             let quotes = word.simd_eq(b'"').to_bitmask();
-            irregular |= (word.simd_eq(b'\r') | word.simd_eq(b'\\') | word.simd_eq(0)).to_bitmask();
+            unusual = unusual | word.simd_eq(b'\r') | word.simd_eq(b'\\') | word.simd_eq(0);
             if quotes != 0 || !state.is_idle() {
                 let (inside, miswritten) = state.read(quotes, separators, field_starts);
                 irregular |= miswritten | (newlines & inside);
@@ -93,7 +94,7 @@ impl Separators {
             records += newlines.count_ones() as usize;
             // Writing eight at a time, needed or not, spares a mispredicted branch per word.
             let found = separators.count_ones() as usize;
-            for eight in self.positions[count..count + 64].as_chunks_mut::<8>().0 {
+            for eight in positions[count..count + 64].as_chunks_mut::<8>().0 {
                 for position in eight {
                     *position = base + separators.trailing_zeros();
                     separators &= separators.wrapping_sub(1);
@@ -104,7 +105,8 @@ impl Separators {
             }
             count += found;
         }
-        (self.count, self.records, self.regular) = (count, records, irregular | state.inside == 0);
+        (self.count, self.records, self.regular) =
+            (count, records, irregular | state.inside | unusual.to_bitmask() == 0);
     }
 
     /// Whether every record has `width` fields.

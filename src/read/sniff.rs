@@ -153,9 +153,15 @@ fn is_header(lines: &[Line], hints: Hints, is_first: bool) -> bool {
 
 /// A header's names, without the spaces around them, a `table.` before them or blanks after them.
 fn names(cells: &[String]) -> Vec<String> {
-    let mut names: Vec<&str> = cells.iter().map(|cell| cell.trim().trim_matches('"')).collect();
+    let mut names: Vec<&str> = cells.iter().map(|cell| unquoted(cell)).collect();
     while names.pop_if(|name| name.is_empty()).is_some() {}
     let table = names.first().and_then(|name| name.split_inclusive('.').next()).filter(|table| table.ends_with('.'));
     let table = table.filter(|table| names.iter().all(|name| name.starts_with(table))).unwrap_or("");
     names.iter().map(|name| name[table.len()..].to_owned()).collect()
+}
+
+/// After a space, a quote is not taken off by the CSV reader.
+fn unquoted(cell: &str) -> &str {
+    let padded = cell.strip_prefix(" \"").and_then(|rest| rest.strip_suffix('"'));
+    padded.unwrap_or(cell).trim()
 }

@@ -1,5 +1,8 @@
 //! Splits text in any dialect into records, a field at a time. The careful path.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 use super::habits::{Habit, Kind, Stop};
 use crate::table::{Dialect, Quoting, record};
 use crate::words::read as say;
@@ -24,8 +27,9 @@ impl Syntax {
 pub struct Splitter<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
-    /// The bytes at which a field stops being a plain copy.
-    stops: [bool; 256],
+    /// A bit for each byte at which a field stops being a plain copy, and one for the end of the text.
+    stops: Vec<u64>,
+    longest_null: usize,
     value: Vec<u8>,
     pub at: usize,
     /// Line ends passed so far.
@@ -34,11 +38,17 @@ pub struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub fn new(text: &'a [u8], syntax: &'a Syntax) -> Self {
-        let mut stops = [false; 256];
-        for stop in [syntax.dialect.delimiter, b'\n', b'\r', b',', b'"', b'\\', 0] {
-            stops[usize::from(stop)] = true;
+        let stops = dispatch!(Level::new(), simd => stops(simd, text, syntax.dialect.delimiter));
+        let nulls = syntax.null_words.iter().copied().chain(syntax.dialect.null.as_deref());
+        Splitter {
+            text,
+            syntax,
+            stops,
+            longest_null: nulls.map(str::len).max().unwrap_or(0),
+            value: Vec::new(),
+            at: 0,
+            lines: 0,
         }
-        Splitter { text, syntax, stops, value: Vec::new(), at: 0, lines: 0 }
     }
 
     /// Appends the next record to `out`, and sets `ends` to where its fields end there.
@@ -50,7 +60,14 @@ impl<'a> Splitter<'a> {
         let line = self.lines + 1;
         ends.clear();
         loop {
-            self.field(out)?;
+            // Most fields are longer than any word for NULL and hold nothing special.
+            let (start, end) = (self.at, self.plain_until(self.at));
+            if end > start + self.longest_null && self.ends_field(end) {
+                record::push_start_of(out, &self.text[start..], end - start);
+                self.at = end;
+            } else {
+                self.field(out)?;
+            }
             ends.push(out.len());
             let stop = self.text.get(self.at).copied();
             self.at += 1;
@@ -71,8 +88,13 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn plain_until(&self, from: usize) -> usize {
-        let rest = self.text.get(from..).unwrap_or_default();
-        from + rest.iter().position(|&byte| self.stops[usize::from(byte)]).unwrap_or(rest.len())
+        let from = from.min(self.text.len());
+        let (mut word, mut bits) = (from / 64, self.stops[from / 64] >> (from % 64) << (from % 64));
+        while bits == 0 {
+            word += 1;
+            bits = self.stops[word];
+        }
+        word * 64 + bits.trailing_zeros() as usize
     }
 
     fn learned(&self, habit: Habit) -> Stop {
@@ -101,7 +123,7 @@ impl<'a> Splitter<'a> {
             self.at = self.plain_until(self.at + 1 + usize::from(escapes_next)).min(self.text.len());
         }
         let raw = &self.text[start..self.at];
-        if raw.len() <= 4 || null.as_ref().is_some_and(|null| null.len() == raw.len()) {
+        if raw.len() <= self.longest_null {
             if raw == null.as_deref().unwrap_or("").as_bytes() {
                 return Ok(());
             }
@@ -123,7 +145,7 @@ impl<'a> Splitter<'a> {
         let start = self.at + 1;
         let plain = self.plain_until(start);
         if plain > start && self.text.get(plain) == Some(&quote) && self.ends_field(plain + 1) {
-            out.extend_from_slice(&self.text[start..plain]);
+            record::push_start_of(out, &self.text[start..], plain - start);
             self.at = plain + 1;
             return Ok(());
         }
@@ -170,6 +192,19 @@ impl<'a> Splitter<'a> {
             Err(say::unclosed_quote().on_line(line).into())
         }
     }
+}
+
+#[inline(always)]
+fn stops<S: Simd>(simd: S, text: &[u8], delimiter: u8) -> Vec<u64> {
+    let (words, tail) = text.as_chunks::<64>();
+    let last: [u8; 64] = std::array::from_fn(|at| *tail.get(at).unwrap_or(&b'\n'));
+    let mut stops = vec![0; words.len() + 1];
+    for (bits, word) in stops.iter_mut().zip(words.iter().chain([&last])) {
+        let word = u8x64::load_array_ref(simd, word);
+        let ends = word.simd_eq(delimiter) | word.simd_eq(b'\n') | word.simd_eq(b'\r');
+        *bits = (ends | word.simd_eq(b',') | word.simd_eq(b'"') | word.simd_eq(b'\\') | word.simd_eq(0)).to_bitmask();
+    }
+    stops
 }
 
 fn unescape(raw: &[u8]) -> Vec<u8> {

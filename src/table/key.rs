@@ -10,7 +10,32 @@ const SEPARATOR: u8 = 0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key<'a>(pub &'a [u8]);
 
+/// A mix of a key's first and last bytes. Keys that share one only make a load less narrow.
+#[derive(Clone, Copy, Debug)]
+pub struct RoughHash(pub u64);
+
+impl RoughHash {
+    /// One key in thirty-two is loaded whole by every job, so that inference has chains to look at.
+    #[inline]
+    pub fn is_sampled(self) -> bool {
+        self.0 >> 59 == 0
+    }
+}
+
 impl<'a> Key<'a> {
+    #[inline(always)]
+    pub fn rough_hash(self) -> RoughHash {
+        let ends = self
+            .0
+            .first_chunk()
+            .zip(self.0.last_chunk())
+            .map(|(first, last)| (u64::from_le_bytes(*first), u64::from_le_bytes(*last)));
+        let (first, last) =
+            ends.unwrap_or_else(|| (0, self.0.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
+        let product = u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
+        RoughHash(((product >> 64) as u64 ^ product as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
     pub fn parts(self) -> Vec<Option<String>> {
         let text = |part: &[u8]| {
             let bytes: Vec<u8> = part.iter().map(|&byte| if byte == ESCAPED_NUL { 0 } else { byte }).collect();

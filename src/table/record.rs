@@ -85,6 +85,17 @@ pub fn push(out: &mut Vec<u8>, value: &[u8]) {
     if special || value.is_empty() { push_quoted(out, value, b"\"\"") } else { out.extend_from_slice(value) }
 }
 
+/// Appends the first `len` bytes of `from`. Copying a fixed 16 and cutting back needs no call.
+#[inline(always)]
+pub fn push_start_of(out: &mut Vec<u8>, from: &[u8], len: usize) {
+    let end = out.len() + len;
+    match from.first_chunk::<16>().filter(|_| len <= 16) {
+        Some(sixteen) => out.extend_from_slice(sixteen),
+        None => out.extend_from_slice(&from[..len]),
+    }
+    out.truncate(end);
+}
+
 /// Appends a value in quotes, with `quote` for each quote in it.
 pub fn push_quoted(out: &mut Vec<u8>, value: &[u8], quote: &[u8]) {
     out.push(b'"');

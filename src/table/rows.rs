@@ -25,6 +25,10 @@ impl RowId {
         self.split().0
     }
 
+    pub fn position(self) -> usize {
+        self.split().1
+    }
+
     #[inline]
     fn split(self) -> (usize, usize) {
         ((self.0 >> Self::BITS) as usize, self.0 as usize % Chunk::CAPACITY)
@@ -100,16 +104,11 @@ impl Keys {
         Keys { bytes: Vec::with_capacity(bytes + 16), bounds }
     }
 
-    /// Adds the first `len` bytes of `from`. Copying a fixed 16 and cutting back needs no call.
+    /// Adds the first `len` bytes of `from`.
     #[inline(always)]
     pub fn push(&mut self, from: &[u8], len: usize) {
-        let end = self.bytes.len() + len;
-        match from.first_chunk::<16>().filter(|_| len <= 16) {
-            Some(sixteen) => self.bytes.extend_from_slice(sixteen),
-            None => self.bytes.extend_from_slice(&from[..len]),
-        }
-        self.bytes.truncate(end);
-        self.bounds.push(end as u32);
+        record::push_start_of(&mut self.bytes, from, len);
+        self.bounds.push(self.bytes.len() as u32);
     }
 
     #[inline]
@@ -136,6 +135,18 @@ impl Block {
         Block { text: text.into(), reload: None, lost: false.into() }
     }
 
+    /// Holds some of a block's records.
+    pub fn excerpt(text: Bytes, reload: Reload) -> Block {
+        Block { text: text.into(), reload: Some(reload), lost: false.into() }
+    }
+
+    /// All its records, if they can still be read.
+    pub fn whole(&self) -> Option<Bytes> {
+        let whole = self.reload.as_ref().map_or_else(|| Some(self.text().clone()), |reload| reload());
+        self.lost.fetch_or(whole.is_none(), Relaxed);
+        whole
+    }
+
     pub fn on_demand(reload: Reload) -> Block {
         Block { text: OnceLock::new(), reload: Some(reload), lost: false.into() }
     }
@@ -158,6 +169,8 @@ pub struct Chunk {
     pub block: Arc<Block>,
     /// The part of the block that this chunk speaks for, rows that were passed over included.
     pub span: std::ops::Range<usize>,
+    /// Where each row is in the whole block, where only an excerpt may be held.
+    pub offsets: Vec<u32>,
     pub keys: Keys,
     pub rows: Vec<Row>,
     /// Each row's line in the block; none if they are the block's lines from the first on.

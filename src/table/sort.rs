@@ -21,7 +21,6 @@ const FIRST: Entry = 1 << 32;
 
 /// The rows in key order, and where each key starts in them.
 pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
-    let windows = |chunk| (0..Chunk::len(chunk)).map(move |position| window(chunk, position, 0));
     let survey = rows.chunks.par_iter().map(|chunk| Survey::of(windows(chunk))).reduce(Survey::default, Survey::join);
     let packing = survey.packing();
     let total: usize = rows.chunks.iter().map(Chunk::len).sum();
@@ -32,7 +31,9 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
     let scatter = |(task, chunks): (usize, &[Chunk])| {
         let mut entries = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
         for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
-            entries.extend(chunk.keys.iter().enumerate().map(|(at, key)| packing.entry(key.0, RowId::new(number, at))));
+            entries.extend(
+                windows(chunk).enumerate().map(|(at, (window, _))| packing.entry(window, RowId::new(number, at))),
+            );
         }
         Buckets::of(&entries, 1 << bucket_bits, bucket)
     };
@@ -74,15 +75,24 @@ impl Chunk {
     }
 }
 
-/// The key's bytes from `depth` on, padded with zeros, and how many it has left.
+/// The bytes of the key that lies within `bounds`, from `depth` on and padded with zeros, and how many it has left.
 #[inline(always)]
-fn window(chunk: &Chunk, position: usize, depth: usize) -> (u128, usize) {
-    let range = chunk.keys.bounds[position] as usize..chunk.keys.bounds[position + 1] as usize;
-    let left = range.len().saturating_sub(depth);
-    let from = chunk.keys.bytes.get(range.start + depth..).unwrap_or_default();
-    let padded = || std::array::from_fn(|at| *from.get(at).unwrap_or(&0));
-    let bytes = from.first_chunk::<WINDOW>().copied().unwrap_or_else(padded);
-    (u128::from_le_bytes(bytes) & WITHIN_KEY[left.min(WINDOW)], left)
+fn window(chunk: &Chunk, bounds: &[u32], depth: usize) -> (u128, usize) {
+    let (from, end) = ((bounds[0] as usize + depth).min(bounds[1] as usize), bounds[1] as usize);
+    let bytes = chunk.keys.bytes[from..]
+        .first_chunk::<WINDOW>()
+        .copied()
+        .unwrap_or_else(|| last_window(&chunk.keys.bytes[from..]));
+    (u128::from_le_bytes(bytes) & WITHIN_KEY[(end - from).min(WINDOW)], end - from)
+}
+
+#[cold]
+fn last_window(bytes: &[u8]) -> [u8; WINDOW] {
+    std::array::from_fn(|at| *bytes.get(at).unwrap_or(&0))
+}
+
+fn windows(chunk: &Chunk) -> impl Iterator<Item = (u128, usize)> {
+    chunk.keys.bounds.windows(2).map(|bounds| window(chunk, bounds, 0))
 }
 
 /// For each length, the bits of a window that so many bytes fill.
@@ -126,6 +136,7 @@ impl Survey {
             }
             packing.bytes += 1;
         }
+        packing.fields.resize(packing.fields.len().next_multiple_of(4), (0, [0; 256]));
         packing
     }
 }
@@ -141,11 +152,15 @@ struct Packing {
 
 impl Packing {
     #[inline(always)]
-    fn entry(&self, window: &[u8], row: RowId) -> Entry {
+    fn entry(&self, window: u128, row: RowId) -> Entry {
+        let bytes = window.to_le_bytes();
+        let bits = |(byte, placed): &(usize, [u32; 256])| placed[usize::from(bytes[byte % WINDOW])];
         let packed = self
             .fields
+            .as_chunks()
+            .0
             .iter()
-            .fold(0, |packed, (byte, placed)| packed | placed[usize::from(*window.get(*byte).unwrap_or(&0))]);
+            .fold(0, |packed, [a, b, c, d]| packed | bits(a) | bits(b) | bits(c) | bits(d));
         u64::from(packed) << 32 | u64::from(row.0)
     }
 
@@ -234,16 +249,14 @@ fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
     loop {
         let window = |entry: &Entry| {
             let (chunk, position) = rows.locate(id(*entry));
-            window(chunk, position, depth)
+            window(chunk, &chunk.keys.bounds[position..], depth)
         };
         let packing = Survey::of(entries.iter().map(window)).packing();
         if let (0, Some(next)) = (packing.bits, packing.unread(depth)) {
             depth = next;
             continue;
         }
-        entries.iter_mut().for_each(|entry| {
-            *entry = packing.entry(rows.key(id(*entry)).0.get(depth..).unwrap_or_default(), id(*entry))
-        });
+        entries.iter_mut().for_each(|entry| *entry = packing.entry(window(entry).0, id(*entry)));
         if entries.len() >= MANY {
             entries.par_sort_unstable()
         } else {

@@ -77,45 +77,16 @@ pub fn is_far_future(text: &[u8]) -> bool {
     }
 }
 
-/// Nearly every date is `2020-06-21`, so that form is read by position and without a branch to guess.
-#[inline(always)]
-pub fn iso_day(text: &[u8]) -> Option<Day> {
-    // For each month, its longest length and the days from 1 March to its start.
-    const MONTHS: [(u8, i32); 16] = [
-        (0, 0),
-        (31, 306),
-        (29, 337),
-        (31, 0),
-        (30, 31),
-        (31, 61),
-        (30, 92),
-        (31, 122),
-        (31, 153),
-        (30, 184),
-        (31, 214),
-        (30, 245),
-        (31, 275),
-        (0, 0),
-        (0, 0),
-        (0, 0),
-    ];
-    let (&head, &[d0, d1]) = text.split_first_chunk::<8>()? else { return None };
-    let head = u64::from_le_bytes(head) ^ u64::from_le_bytes(*b"0000-00-");
-    let digits =
-        head & 0xffff_ffff | head >> 8 & 0xffff_0000_0000 | u64::from(u16::from_le_bytes([d0, d1]) ^ 0x3030) << 48;
-    let misfits =
-        (digits | digits.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 | head & 0xff00_00ff_0000_0000;
-    let [century, _, year, _, month, _, day, _] = digits.wrapping_mul(10).wrapping_add(digits >> 8).to_le_bytes();
-    let (year, (length, since_march)) =
-        (u32::from(century) * 100 + u32::from(year), MONTHS[usize::from(month.min(15))]);
-    if misfits != 0 || day.wrapping_sub(1) >= length || year == 0 {
+/// Nearly every date is `2020-06-21` or begins so, and that form is read by position.
+#[inline]
+fn iso_day(text: &[u8]) -> Option<Day> {
+    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text else { return None };
+    let digits = u64::from_le_bytes([y0, y1, y2, y3, m0, m1, d0, d1]) ^ 0x3030_3030_3030_3030;
+    if (digits | digits.wrapping_add(0x0606_0606_0606_0606)) & 0xf0f0_f0f0_f0f0_f0f0 != 0 {
         return None;
     }
-    if u16::from_le_bytes([month, day]) == u16::from_le_bytes([2, 29]) {
-        return Day::from_ymd(year as i32, 2, 29);
-    }
-    let years = year - u32::from(month < 3);
-    Some(Day((years * 365 + years / 4 - years / 100 + years / 400) as i32 + since_march + i32::from(day) - 719_469))
+    let [century, _, year, _, month, _, day, _] = (digits * 10 + (digits >> 8)).to_le_bytes();
+    Day::from_ymd(i32::from(century) * 100 + i32::from(year), month.into(), day.into())
 }
 
 fn parse_any(text: &[u8], order: DateOrder) -> Option<Stamp> {
@@ -270,18 +241,6 @@ mod tests {
             ["24-01-05", "05-Jan-24", "2020-02-30", "2020-06-2x", "2020.06", "13551111111", "44003", "", "2020-06-"]
         {
             assert_eq!(read(text), None, "{text}");
-        }
-    }
-
-    #[test]
-    fn the_quick_reading_is_the_calendars() {
-        for year in [1, 1900, 1969, 2000, 2023, 2024, 2100, 9999] {
-            for (month, day) in (0..20).flat_map(|month| (0..40).map(move |day| (month, day))) {
-                assert_eq!(
-                    iso_day(format!("{year:04}-{month:02}-{day:02}").as_bytes()),
-                    Day::from_ymd(year, month, day)
-                );
-            }
         }
     }
 

@@ -85,8 +85,12 @@ impl Instant {
     pub(crate) const UNKNOWN: Instant = Instant(i64::MIN);
 
     /// The day it falls on.
+    #[inline]
     pub fn day(self) -> Day {
-        Day(self.0.div_euclid(Self::DAY) as i32)
+        // Shifted to be positive, so that the division is one multiplication.
+        const DAYS_OF_SHIFT: u64 = 1 << 26;
+        let shifted = (self.0 as u64).wrapping_add(DAYS_OF_SHIFT * Self::DAY as u64);
+        Day((shifted / Self::DAY as u64) as i32 - DAYS_OF_SHIFT as i32)
     }
 
     pub(crate) fn time_of_day(self) -> i64 {

@@ -22,6 +22,8 @@ pub struct Sheet<'a> {
     /// How many fields the records have.
     pub width: usize,
     pub parts: usize,
+    /// Fails if a part could not be made after all, which stops the write before it is finished.
+    pub confirm: Box<dyn Fn() -> Result<()> + Sync + 'a>,
     pub renderer: Box<dyn Fn() -> Render<'a> + Sync + 'a>,
 }
 
@@ -46,6 +48,7 @@ impl<'a> Sheet<'a> {
             order: (0..width).map(Column).collect(),
             width,
             parts,
+            confirm: Box::new(|| Ok(())),
             renderer: Box::new(move || Box::new(renderer())),
         }
     }
@@ -71,7 +74,8 @@ impl<'a> Sheet<'a> {
             records.clear();
             render(part, &mut records);
             encode::each_row(&records, &self.order, &mut row)
-        })
+        })?;
+        (self.confirm)()
     }
 
     pub fn write(&self, form: &Form, out: &mut (dyn Write + Send)) -> Result<()> {
@@ -190,6 +194,6 @@ impl<'a> Sheet<'a> {
         } else {
             work()
         }
-        turn.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err)
+        turn.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or_else(&self.confirm, Err)
     }
 }

@@ -154,6 +154,19 @@ fn convert_keeps_the_last_days_and_fills_nulls() {
 }
 
 #[test]
+fn a_large_tables_diff_sees_a_second_open_row_as_a_change() {
+    let rows: String = (0..30_000).map(|key| format!("{key},x,2020-01-01,9999-12-31\n")).collect();
+    let again: String = (0..4).map(|key| format!("{key},y,2020-01-05,9999-12-31\n")).collect();
+    let sandbox = Sandbox::with(&[(
+        "history.csv",
+        &format!("id,v,start_date,end_date\n{rows}{again}new,z,2020-01-05,9999-12-31\n"),
+    )]);
+    let expected =
+        "id,change,v_before,v_after\n0,changed,x,y\n1,changed,x,y\n2,changed,x,y\n3,changed,x,y\nnew,added,,z\n";
+    assert_eq!(sandbox.ok("diff 2020-01-02 2020-01-09"), expected);
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let rows: String = (0..50_000).map(|key| format!("{key},x,2020-01-01,9999-12-31\n")).collect();
     let ran = Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date\n{rows}"))])
