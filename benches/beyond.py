@@ -57,7 +57,7 @@ def cases(daily: Path) -> dict[str, Case]:
     def write_orc(path: Path) -> None:
         from pyarrow import orc
 
-        orc.write_table(duckdb.sql(typed).to_arrow_table(), path, compression="snappy")
+        orc.write_table(duckdb.execute(typed).to_arrow_table(), path, compression="snappy")
 
     asof, hive = f"asof {DAY} {{}}", f", delim=chr(1), header=false, names={NAMES}"
     composite = "userid[:8] AS shop_id, userid[9:] AS item_id, * EXCLUDE (userid)"
@@ -154,7 +154,9 @@ def measure(name: str, case: Case, args: argparse.Namespace) -> None:
     peer = median_seconds(lambda: duckdb.sql(statement), theirs, args.runs)
     if count_rows(ours) != count_rows(theirs):
         raise SystemExit(f"{name}: {ours} and {theirs} differ in length")
-    print(f"{name:18} lalian {mine:6.3f} s   duckdb {peer:6.3f} s   {peer / mine:4.1f}x", flush=True)
+    print(
+        f"{name:18} lalian {mine:6.3f} s   duckdb {peer:6.3f} s   {peer / mine:4.1f}x", flush=True
+    )
 
 
 def main() -> None:

@@ -243,8 +243,8 @@ pub fn short_name(kind: CauseKind) -> Text {
 }
 
 pub fn cost(cost: Cost) -> Text {
-    let parts: [(usize, fn(Text) -> Text); 3] = [
-        (cost.wrong_today, say::wrong_today),
+    let parts = [
+        (cost.wrong_today, say::wrong_today as fn(Text) -> Text),
         (cost.wrong_in_the_past, say::wrong_in_the_past),
         (cost.harmless, say::harmless),
     ];

@@ -199,8 +199,9 @@ fn printer(array: &ArrayRef, zone: Zone, as_day: bool) -> Decoded<Printer<'_>> {
             Box::new(move |row, out| out.extend_from_slice(itoa::Buffer::new().format(array.value(row)).as_bytes()))
         }
         DataType::Date32 => {
-            let array = array.as_primitive::<Date32Type>();
-            Box::new(move |row, out| out.extend_from_slice(&day_text(Day(array.value(row)))))
+            let days = array.as_primitive::<Date32Type>().values().iter();
+            let texts: Vec<_> = DAY_TEXTS.with(|seen| days.map(|&day| day_text(seen, Day(day))).collect());
+            Box::new(move |row, out| out.extend_from_slice(&texts[row]))
         }
         DataType::Timestamp(_, is_instant) => {
             let array = array.as_primitive::<TimestampMicrosecondType>();
@@ -230,11 +231,13 @@ fn push_decimal(out: &mut Vec<u8>, units: i128, scale: usize) {
     };
     let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
     out.extend((units < 0).then_some(b'-'));
-    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    // A byte at a time: for so few, that is quicker than a call to copy them.
+    let mut push = |bytes: &[u8]| bytes.iter().for_each(|byte| out.push(*byte));
+    push(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
-        out.push(b'.');
-        out.resize(out.len() + scale - fraction.len(), b'0');
-        out.extend_from_slice(fraction);
+        push(b".");
+        (fraction.len()..scale).for_each(|_| push(b"0"));
+        push(fraction);
     }
 }
 
@@ -242,24 +245,24 @@ fn pair(number: u32) -> [u8; 2] {
     [b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]
 }
 
-fn day_text(day: Day) -> [u8; 10] {
-    const SLOTS: usize = 4096;
-    thread_local!(static SEEN: Vec<Cell<(Day, [u8; 10])>> = vec![Cell::new((Day(0), *b"1970-01-01")); SLOTS]);
-    SEEN.with(|seen| {
-        let slot = &seen[day.0 as usize % SLOTS];
-        if slot.get().0 != day {
-            // An open end in the last hours of 9999 can be carried past it by a time zone.
-            let date = day.clamp(Day(-719_162), Day(2_932_896)).date();
-            let [[a, b], [c, d], [e, f], [g, h]] =
-                [date.year() as u32 / 100, date.year() as u32, date.month(), date.day()].map(pair);
-            slot.set((day, [a, b, c, d, b'-', e, f, b'-', g, h]));
-        }
-        slot.get().1
-    })
+type DayText = Cell<(Day, [u8; 10])>;
+thread_local!(static DAY_TEXTS: Vec<DayText> = vec![Cell::new((Day(0), *b"1970-01-01")); 4096]);
+
+#[inline]
+fn day_text(seen: &[DayText], day: Day) -> [u8; 10] {
+    let slot = &seen[day.0 as usize & (seen.len() - 1)];
+    if slot.get().0 != day {
+        // An open end in the last hours of 9999 can be carried past it by a time zone.
+        let date = day.clamp(Day(-719_162), Day(2_932_896)).date();
+        let [[a, b], [c, d], [e, f], [g, h]] =
+            [date.year() as u32 / 100, date.year() as u32, date.month(), date.day()].map(pair);
+        slot.set((day, [a, b, c, d, b'-', e, f, b'-', g, h]));
+    }
+    slot.get().1
 }
 
 fn push_time(out: &mut Vec<u8>, instant: Instant, as_day: bool) {
-    out.extend_from_slice(&day_text(instant.day()));
+    out.extend_from_slice(&DAY_TEXTS.with(|seen| day_text(seen, instant.day())));
     if as_day && instant.is_midnight() {
         return;
     }

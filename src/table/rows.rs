@@ -287,8 +287,8 @@ impl Rows {
     #[inline]
     pub fn warm_text(&self, id: RowId) {
         let (text, len) = self.text(id);
-        prefetch_index(text, 0);
-        prefetch_index(text, len + 20);
+        // Its start, its middle, and as far as the search for its newline reads.
+        [0, len / 2 + 16, len + 32].into_iter().for_each(|at| prefetch_index(text, at));
     }
 
     /// As [`Rows::warm`], for the rows' keys.

@@ -73,17 +73,19 @@ pub enum Action {
     Quit,
 }
 
+type Words = fn() -> Text;
+
 /// Keys that belong together, each with its action.
 pub struct Binding {
     pub keys: &'static [(&'static str, Action)],
     /// Other keys that do the same, left out of the footer.
     pub aliases: &'static [(&'static str, Action)],
-    pub help: fn() -> Text,
+    pub help: Words,
     /// A word for the footer, and the views in which it is shown there.
-    pub footer: Option<(fn() -> Text, &'static [View])>,
+    pub footer: Option<(Words, &'static [View])>,
 }
 
-const fn bind(keys: &'static [(&'static str, Action)], help: fn() -> Text) -> Binding {
+const fn bind(keys: &'static [(&'static str, Action)], help: Words) -> Binding {
     Binding { keys, aliases: &[], help, footer: None }
 }
 
@@ -92,7 +94,7 @@ impl Binding {
         Binding { aliases, ..self }
     }
 
-    const fn hint(self, word: fn() -> Text, views: &'static [View]) -> Binding {
+    const fn hint(self, word: Words, views: &'static [View]) -> Binding {
         Binding { footer: Some((word, views)), ..self }
     }
 
@@ -108,7 +110,7 @@ impl Binding {
     }
 }
 
-pub const GROUPS: [(fn() -> Text, &[Binding]); 4] = {
+pub const GROUPS: [(Words, &[Binding]); 4] = {
     use Action::*;
     use View::{Check, Merge, Snapshot, Tables, Timeline};
     use Way::{Back, On};
@@ -221,7 +223,7 @@ pub fn reference() -> String {
     let row = |binding: &Binding| {
         format!("| `{}` | {} |\n", binding.label(&theme, true).replace(' ', "` `"), theme.say((binding.help)()))
     };
-    let group = |(title, bindings): (fn() -> Text, &[Binding])| {
+    let group = |(title, bindings): (Words, &[Binding])| {
         format!("| {} | |\n|---|---|\n{}", theme.say(title()), bindings.iter().map(row).collect::<String>())
     };
     GROUPS.map(group).join("\n")

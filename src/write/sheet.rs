@@ -162,7 +162,7 @@ impl<'a> Sheet<'a> {
         &self,
         out: &mut (dyn Write + Send),
         skip: usize,
-        encode: &(dyn Fn(&mut Vec<u8>, &mut Vec<u8>) -> Result<()> + Sync),
+        encode: &(impl Fn(&mut Vec<u8>, &mut Vec<u8>) -> Result<()> + Sync),
     ) -> Result<()> {
         let (claimed, turn, moved) =
             (AtomicUsize::new(0), Mutex::new(Turn { out, next: 0, is_first: true, failure: None }), Condvar::new());

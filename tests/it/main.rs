@@ -3,9 +3,13 @@
 mod bad_input;
 mod commands;
 mod diagnosis;
+#[cfg(unix)]
 mod docs;
 mod forms;
 mod properties;
+#[cfg(unix)]
+#[path = "../support/pty.rs"]
+mod pty;
 mod reference;
 mod sandbox;
 #[cfg(unix)]

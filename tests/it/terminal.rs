@@ -1,10 +1,6 @@
 //! The real program in a pseudo-terminal.
 
-#[path = "../support/pty.rs"]
-mod pty;
-
-use pty::Session;
-
+use crate::pty::Session;
 use crate::sandbox::{PROGRAM, Sandbox};
 
 fn start(sandbox: &Sandbox, line: &str) -> Session {
