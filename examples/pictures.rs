@@ -64,13 +64,26 @@ fn shape(glyph: char) -> Option<&'static str> {
     })
 }
 
+/// ASCII in one style, or one other character. Each is placed by itself, so that no font can shift the columns.
+struct Word {
+    x: f32,
+    style: (&'static str, bool),
+    text: String,
+}
+
+impl Word {
+    fn end(&self) -> f32 {
+        self.x + self.text.len() as f32 * CELL.0
+    }
+}
+
 fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
     let (width, height) = (f32::from(columns) * CELL.0 + 2.0 * MARGIN, f32::from(rows) * CELL.1 + 2.0 * MARGIN);
     let (mut backgrounds, mut shapes, mut texts) =
         (String::new(), std::collections::BTreeMap::<_, String>::new(), String::new());
     for row in 0..rows {
         let y = MARGIN + f32::from(row) * CELL.1;
-        let mut runs = std::collections::BTreeMap::<_, (String, String)>::new();
+        let mut words: Vec<Word> = Vec::new();
         for (x, cell) in
             (0..columns).filter_map(|column| Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?)))
         {
@@ -97,19 +110,18 @@ fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
             if let Some(path) = shape(glyph) {
                 let _ = write!(shapes.entry(colour).or_default(), "M{x} {y}{path}");
             } else if glyph != ' ' {
-                let (places, text) = runs.entry((colour, cell.bold(), cell.is_wide())).or_default();
-                *places += &format!("{} ", if cell.is_wide() { x + 1.0 } else { x });
-                *text += &glyph.to_string().replace('&', "&amp;").replace('<', "&lt;");
+                let style = (colour, cell.bold());
+                let follows = |word: &&mut Word| word.style == style && word.text.is_ascii() && word.end() == x;
+                match words.last_mut().filter(follows).filter(|_| glyph.is_ascii()) {
+                    Some(word) => word.text.push(glyph),
+                    None => words.push(Word { x: x + f32::from(u8::from(cell.is_wide())), style, text: glyph.into() }),
+                }
             }
         }
-        for ((colour, is_bold, _), (places, text)) in runs {
+        for Word { x, style: (colour, is_bold), text } in words {
             let weight = if is_bold { r#" font-weight="bold""# } else { "" };
-            let _ = writeln!(
-                texts,
-                r#"<text x="{}" y="{}" fill="{colour}"{weight}>{text}</text>"#,
-                places.trim_end(),
-                y + 14.5
-            );
+            let text = text.replace('&', "&amp;").replace('<', "&lt;");
+            let _ = writeln!(texts, r#"<text x="{x}" y="{}" fill="{colour}"{weight}>{text}</text>"#, y + 14.5);
         }
     }
     let shapes: String =

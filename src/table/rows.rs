@@ -295,7 +295,8 @@ impl Rows {
     pub fn warm_keys(&self, ids: impl Iterator<Item = RowId> + Clone) {
         let located = ids.map(|id| self.locate(id));
         located.clone().for_each(|(chunk, position)| prefetch_index(&chunk.keys.bounds, position));
-        located
-            .for_each(|(chunk, position)| prefetch_index(&chunk.keys.bytes, chunk.keys.bounds[position + 1] as usize));
+        for (Chunk { keys, .. }, position) in located {
+            keys.bounds[position..position + 2].iter().for_each(|&at| prefetch_index(&keys.bytes, at as usize));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Sorts rows by key without comparing keys.
+//! Sorts rows by key, and seldom compares two keys.
 //!
 //! Within a window of 16 key bytes, only the bits that vary from row to row are kept, packed
 //! above the row's id in one integer. Sorting those integers sorts the rows, and keeps the rows
@@ -69,6 +69,10 @@ fn id(entry: Entry) -> RowId {
     RowId(entry as u32)
 }
 
+fn ties(a: &Entry, b: &Entry) -> bool {
+    a >> 32 == b >> 32
+}
+
 impl Chunk {
     fn len(&self) -> usize {
         self.rows.len()
@@ -84,6 +88,12 @@ fn window(chunk: &Chunk, bounds: &[u32], depth: usize) -> (u128, usize) {
         .copied()
         .unwrap_or_else(|| last_window(&chunk.keys.bytes[from..]));
     (u128::from_le_bytes(bytes) & WITHIN_KEY[(end - from).min(WINDOW)], end - from)
+}
+
+#[inline(always)]
+fn window_of(rows: &Rows, entry: Entry, depth: usize) -> (u128, usize) {
+    let (chunk, position) = rows.locate(id(entry));
+    window(chunk, &chunk.keys.bounds[position..], depth)
 }
 
 #[cold]
@@ -218,7 +228,6 @@ fn sort_entries(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>, bits: std::ops
 
 /// Finishes sorted entries: orders each tie by the rest of its keys, and marks each key's first row.
 fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
-    let ties = |a: &Entry, b: &Entry| a >> 32 == b >> 32;
     let Some(depth) = unread else {
         let mut previous = entries.first().map_or(0, |first| !first);
         for entry in entries {
@@ -238,19 +247,10 @@ fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
 fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
     // Keys that peel off a few at a time would otherwise recurse once per window.
     if entries.len() <= FEW || depth > 64 * WINDOW {
-        let key = |entry: &Entry| rows.key(id(*entry));
-        entries.sort_by_key(key);
-        for same in entries.chunk_by_mut(|a, b| key(a) == key(b)) {
-            same.iter_mut().for_each(|entry| *entry %= FIRST);
-            same[0] += FIRST;
-        }
-        return;
+        return compare(rows, entries, depth);
     }
     loop {
-        let window = |entry: &Entry| {
-            let (chunk, position) = rows.locate(id(*entry));
-            window(chunk, &chunk.keys.bounds[position..], depth)
-        };
+        let window = |entry: &Entry| window_of(rows, *entry, depth);
         let packing = Survey::of(entries.iter().map(window)).packing();
         if let (0, Some(next)) = (packing.bits, packing.unread(depth)) {
             depth = next;
@@ -263,5 +263,27 @@ fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
             entries.sort_unstable()
         }
         return settle(rows, entries, packing.unread(depth));
+    }
+}
+
+/// Sorts a few rows by their next four bytes as they stand. Rows that tie then are mostly one key's.
+fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
+    let key = |entry: &Entry| rows.key(id(*entry));
+    let mark = |same: &mut [Entry]| {
+        same.iter_mut().for_each(|entry| *entry %= FIRST);
+        same[0] += FIRST;
+    };
+    for entry in entries.iter_mut() {
+        *entry = u64::from((window_of(rows, *entry, depth).0 as u32).swap_bytes()) << 32 | (*entry % FIRST);
+    }
+    entries.sort_unstable();
+    for tie in entries.chunk_by_mut(ties) {
+        let first = key(&tie[0]);
+        if tie[1..].iter().all(|entry| key(entry) == first) {
+            mark(tie);
+        } else {
+            tie.sort_by_key(key);
+            tie.chunk_by_mut(|a, b| key(a) == key(b)).for_each(mark);
+        }
     }
 }

@@ -21,6 +21,11 @@ fn backup_of(path: &Path) -> PathBuf {
     beside(path, "_", ".bak")
 }
 
+/// The backup's path, in the terms in which the user gave the table's, unless that was a link.
+fn named_like(given: &Path, backup: PathBuf) -> PathBuf {
+    Some(backup_of(given)).filter(|near| resolve(near).is_ok_and(|near| near == backup)).unwrap_or(backup)
+}
+
 fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
@@ -56,8 +61,8 @@ impl Lock {
     }
 
     /// Replaces a file, and returns its backup.
-    pub fn replace_file(&self, path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<PathBuf> {
-        let path = resolve(path)?;
+    pub fn replace_file(&self, given: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<PathBuf> {
+        let path = resolve(given)?;
         let (draft, backup) = (atomic::draft_file(&path, &path, fill)?, backup_of(&path));
         let keep = |copy: &Path| fs::hard_link(&path, copy).or_else(|_| fs::copy(&path, copy).map(drop));
         let old = tempfile::Builder::new()
@@ -69,17 +74,17 @@ impl Lock {
         // Hadoop would refuse the new file for not matching the old one's checksum.
         remove(&beside(&path, ".", ".crc")).map_err(failure)?;
         sync_folder(folder_of(&path));
-        Ok(backup)
+        Ok(named_like(given, backup))
     }
 
     /// Replaces a folder, and returns its backup. The files that `stays` names are carried over.
     pub fn replace_folder(
         &self,
-        path: &Path,
+        given: &Path,
         stays: impl Fn(&str) -> bool,
         fill: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
-        let path = resolve(path)?;
+        let path = resolve(given)?;
         let (draft, backup) = (atomic::draft_folder(&path, &path)?, backup_of(&path));
         fill(draft.path())?;
         let is_carried = |entry: &walkdir::DirEntry| entry.depth() != 1 || stays(&entry.file_name().to_string_lossy());
@@ -94,7 +99,7 @@ impl Lock {
         let old = draft.keep();
         remove(&backup).and_then(|()| fs::rename(old, &backup)).map_err(failure)?;
         sync_folder(folder_of(&path));
-        Ok(backup)
+        Ok(named_like(given, backup))
     }
 
     /// Takes a folder out of the table in one step, and keeps it as a backup.
