@@ -1,6 +1,7 @@
 //! Diagnosis is simulation: find the runs that give the stored rows, and name how they went wrong.
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::compare::agrees;
 use super::cost::harm;
@@ -23,8 +24,8 @@ pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
 
     let (search, scenario) = build(zipper, audit, through);
     let plan = scenario.plan(zipper);
-    let mut causes: Vec<Cause> =
-        (0..scenario.mistakes.len()).map(|index| confirm(&search, &scenario, index, audit)).collect();
+    let charged = charge(&search, &scenario, audit).into_iter().enumerate();
+    let mut causes: Vec<Cause> = charged.map(|(index, keys)| confirm(&search, &scenario, index, keys)).collect();
     causes.retain(|cause| !cause.keys.is_empty());
     let is_left = |key: &&KeyId| causes.iter().all(|cause| cause.keys.binary_search(key).is_err());
     let left: Vec<KeyId> = audit.faulty.iter().filter(is_left).copied().collect();
@@ -162,17 +163,31 @@ fn screen(table: &Table, audit: &Audit, keys: &[KeyId]) -> Vec<KeyId> {
     groups.into_values().flat_map(pick).collect()
 }
 
-/// The cause that one mistake of the scenario amounts to: the keys that match only with it.
-fn confirm(search: &Search, scenario: &Scenario, index: usize, audit: &Audit) -> Cause {
+/// For each mistake, the keys that match only with it. A key that either of two would break goes to the first.
+fn charge(search: &Search, scenario: &Scenario, audit: &Audit) -> Vec<Vec<KeyId>> {
+    let (zipper, mistakes) = (search.zipper, || 0..scenario.mistakes.len());
+    let with = scenario.plan(zipper);
+    let without: Vec<Plan> = mistakes().map(|index| scenario.without(index).plan(zipper)).collect();
+    let alone: Vec<Plan> = scenario.mistakes.iter().map(|mistake| zipper.plan(scenario.job, &[*mistake])).collect();
+    let needed = map_keys(zipper, &audit.faulty, |rows, [work, _]| {
+        let mut gives =
+            |plan| agrees(&zipper.table, &rows.stored, zipper.chain(rows, Lens::Replay(plan), search.through, work));
+        gives(&with).then(|| {
+            let mut needed: SmallVec<[usize; 2]> = mistakes().filter(|&index| !gives(&without[index])).collect();
+            if needed.is_empty() {
+                needed.extend(alone.iter().position(gives));
+            }
+            (rows.key, needed)
+        })
+    });
+    let keys = |index| needed.iter().filter(|(_, needed)| needed.contains(&index)).map(|(key, _)| *key).collect();
+    mistakes().map(keys).collect()
+}
+
+/// The cause that one mistake of the scenario amounts to.
+fn confirm(search: &Search, scenario: &Scenario, index: usize, keys: Vec<KeyId>) -> Cause {
     let (zipper, through, mistake) = (search.zipper, search.through, scenario.mistakes[index]);
     let (with, without) = (scenario.plan(zipper), scenario.without(index).plan(zipper));
-    let gives = |rows: &KeyRows, plan: &Plan, work: &mut Work| {
-        agrees(&zipper.table, &rows.stored, zipper.chain(rows, Lens::Replay(plan), through, work))
-    };
-    let needs = |rows: &KeyRows, work: &mut [Work; 2]| {
-        (!gives(rows, &without, &mut work[0]) && gives(rows, &with, &mut work[0])).then_some(rows.key)
-    };
-    let keys = map_keys(zipper, &audit.faulty, needs);
     let mut cause = Cause { confirmed: true, ..Cause::unconfirmed(kind_of(zipper, mistake), Some(mistake.day), keys) };
     // A key may have several causes, so each is charged only with what it would do alone.
     cause.cost = Some(cost(zipper, &cause.keys, Lens::Replay(&zipper.plan(scenario.job, &[mistake])), through));

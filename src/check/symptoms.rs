@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::compare::agrees;
 use super::{Cause, CauseKind};
-use crate::merge::{KeyRows, Lens, Plan, Work, Zipper};
+use crate::merge::{Feed, KeyRows, Lens, Plan, Work, Zipper};
 use crate::table::{Day, Instant, KeyId, Table, Version};
 
 /// Causes for keys that the scenario in `plan` does not give. Symptoms count only on days without
@@ -116,6 +116,16 @@ fn read(table: &Table, chain: &[Version]) -> Vec<(CauseKind, Day)> {
 
 /// The first day whose row is missing, if leaving out such rows gives the stored chain.
 fn dropped_day(zipper: &Zipper, rows: &mut KeyRows, plan: &Plan, through: Day, work: &mut Work) -> Option<Day> {
+    // A row that is missing from a snapshot also closes its key.
+    let is_covered = |at: Instant| rows.stored.iter().any(|version| version.start <= at && at < version.end);
+    let uncovered = rows.arrivals.iter().take(400).find(|arrival| !is_covered(arrival.at));
+    if let Some(&first) = uncovered.filter(|first| zipper.rules.feed == Feed::Snapshots && first.day <= through) {
+        let mut without = rows.clone();
+        without.arrivals.retain(|arrival| arrival.day != first.day);
+        if agrees(&zipper.table, &rows.stored, zipper.chain(&without, Lens::Replay(plan), through, work)) {
+            return Some(first.day);
+        }
+    }
     let mut first = None;
     zipper.trace(rows, Lens::Replay(plan), through, work, |run, _, outcome| {
         if outcome.opened > 0 && rows.stored.binary_search_by_key(&run.step.day, |version| version.start.day()).is_err()

@@ -68,7 +68,7 @@ fn label(key: &[Option<String>]) -> String {
 
 fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> String {
     let (table, title) = (dataset.table(), &dataset.home.location.title);
-    let keys = common::keys(table.key_count());
+    let keys = common::keys(dataset.merged_keys());
     let rows = table.rows.count(if dataset.home.has_history { Origin::History } else { Origin::Partition });
     let mut lines = vec![match report.has_errors() {
         true => say::broken(title, number(report.broken_keys), keys, common::causes(report.causes.len())),

@@ -24,7 +24,7 @@ pub struct Output {
 
 impl Output {
     fn file(&self) -> Option<&PathBuf> {
-        self.file.as_ref().filter(|file| file.as_os_str() != "-")
+        self.file.as_ref().filter(|file| file.as_os_str() != "-" && file.as_os_str() != "/dev/stdout")
     }
 
     /// With `own`, a file gets the form of that history unless its name asks for another.

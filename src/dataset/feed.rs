@@ -51,7 +51,7 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
     // Days enough to judge by, from both ends.
     let judged: Vec<usize> = (0..days.len()).filter(|index| *index < 12 || index + 12 >= days.len()).collect();
     let mut coverage = vec![Coverage::default(); judged.len()];
-    let (mut closed_when_absent, mut open_when_absent) = (0, 0);
+    let (mut closed_when_absent, mut open_when_absent, mut absent, mut returned) = (0, 0, 0, 0);
     for specimen in specimens {
         for (&index, coverage) in judged.iter().zip(&mut coverage) {
             let day = days[index];
@@ -70,7 +70,10 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
             if let Some((_, row)) = after.first().filter(|(fed, _)| *fed == day) {
                 coverage.present += 1;
                 coverage.unchanged += usize::from(table.same_values(previous, *row));
-            } else if stored.is_some() && Some(day) <= through {
+                continue;
+            }
+            (absent, returned) = (absent + 1, returned + usize::from(!after.is_empty()));
+            if stored.is_some() && Some(day) <= through {
                 *if specimen.valid_at(day.end()).is_some() {
                     &mut open_when_absent
                 } else {
@@ -81,6 +84,8 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
     }
     let is_full = |day: &&Coverage| {
         day.unchanged * 2 > day.open
+            // With a balance among its columns, a snapshot repeats every key and no row.
+            || (day.open >= 20 && day.present * 10 >= day.open * 9 && returned * 2 <= absent)
             || (day.present * 10 > day.open * 6 && day.unchanged >= 2 && day.unchanged * 3 >= day.present)
     };
     let (full, telling) = (coverage.iter().filter(is_full).count(), coverage.iter().filter(|day| day.open > 0).count());
@@ -161,6 +166,23 @@ pub fn align(
     } else {
         Alignment::Unaligned
     }
+}
+
+/// The instant, such as 1900-01-01, at which every key's first version starts, if they all start at one.
+pub fn common_dawn(specimens: &[Specimen]) -> Option<Instant> {
+    let mut starts = specimens.iter().filter_map(|specimen| Some(specimen.stored.first()?.start));
+    starts.next().filter(|first| first.is_dawn() && starts.all(|start| start == *first))
+}
+
+/// Whether the partitions reach back to the first load, and keys that came later start at the dawn too.
+pub fn backdates(table: &Table, specimens: &[Specimen], census: &ByDay<Census>, first: Day) -> bool {
+    let stored = || specimens.iter().filter_map(|specimen| Some((specimen.stored.first()?, specimen.fed.first())));
+    let later = || stored().filter_map(|(version, fed)| Some((version, fed.filter(|(day, _)| *day > first)?.1)));
+    let alike = later().filter(|(version, row)| table.same_values(version.row, *row)).count();
+    census.iter().all(|(day, census)| day >= first || census.opened + census.closed == 0)
+        && stored().all(|(_, fed)| fed.is_some())
+        && alike > 0
+        && alike * 2 > later().count()
 }
 
 /// Columns such as `updated_at` whose changes alone the history has never made a version of.

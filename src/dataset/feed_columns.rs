@@ -6,7 +6,7 @@ use super::stored_columns::{arrange, distinct, from_path};
 use super::{Settings, typed};
 use crate::merge::Feed;
 use crate::read::{Input, Sample, Shape, Take};
-use crate::table::{Day, Instant, Schema, stamp};
+use crate::table::{Day, Instant, Schema, stamp, value};
 use crate::words::{Result, dataset as say};
 
 /// An opened partition file with the date in its path.
@@ -17,6 +17,8 @@ pub type Part = (Input, Option<Instant>);
 pub struct Fed {
     /// Every column that any partition has.
     pub names: Vec<String>,
+    /// Columns that the last partition lacks, although an earlier one has them.
+    pub lapsed: Vec<String>,
     /// The names of the fields of files without a header.
     positional: Vec<String>,
     /// The column that gives a row's day, where paths do not.
@@ -47,6 +49,8 @@ impl Fed {
                 last_header = header;
             }
         }
+        let last_names = distinct(last_header);
+        fed.lapsed = fed.names.iter().filter(|name| Schema::position(&last_names, name).is_none()).cloned().collect();
         if let Some(first) = parts.iter().position(|(input, _)| input.header().is_none() && !input.is_empty()) {
             let widest = parts
                 .iter()
@@ -102,6 +106,24 @@ impl Fed {
         self.sample.iter().filter_map(move |(row, date)| Some((row[index?].as_deref()?, *date)))
     }
 
+    /// The rule of a column that the history lacks and that says which rows are deletes, as in `op=D`.
+    pub fn deleted_when(&self, schema: &Schema) -> Option<String> {
+        let rule = |name: &String| {
+            let all_in = |words: &[&str]| {
+                self.column(name).all(|(value, _)| words.iter().any(|word| value.trim().eq_ignore_ascii_case(word)))
+            };
+            let is_truth = || self.column(name).all(|(value, _)| value::truth(value.as_bytes()).is_some());
+            let value = match names::is_operation(name) {
+                true if self.column(name).next().is_some() && all_in(&["I", "U", "D", "C", "R"]) => "D",
+                true if all_in(&["insert", "update", "upsert", names::DELETE]) => names::DELETE,
+                false if names::is_deleted_flag(name) && is_truth() => "true",
+                _ => return None,
+            };
+            Some(format!("{name}={value}"))
+        };
+        self.names.iter().filter(|name| schema.find(name).is_none()).find_map(rule)
+    }
+
     fn find_day_column(
         &mut self,
         parts: &[Part],
@@ -125,6 +147,7 @@ impl Fed {
         let undated = parts.iter().find(|(input, date)| date.is_none() && !input.is_empty());
         let given = |name: &Option<String>, flag| {
             name.as_deref()
+                .filter(|_| !self.names.is_empty())
                 .map(|name| typed::column(&self.names, name, flag).map(|index| self.names[index].clone()))
                 .transpose()
         };

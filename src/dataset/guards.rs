@@ -4,7 +4,7 @@ use super::{Alignment, Dataset};
 use crate::check::Obstacle;
 use crate::merge::{Feed, Objection, Totals};
 use crate::query::When;
-use crate::table::{Day, Instant, KeyId, Marks, Origin, RowId};
+use crate::table::{Column, Day, Instant, KeyId, Marks, Origin, RowId, stamp};
 use crate::words::{Error, Result, Text, common, dataset as say, read, visible};
 
 // Each help text is in English, then in Chinese.
@@ -62,9 +62,24 @@ impl Dataset {
             Alignment::Offset(days) => {
                 Err(say::offset_clocks(days + i32::from(self.settings().day_offset.unwrap_or(0))))
             }
-            Alignment::Unaligned => Err(say::unaligned_clocks()),
+            Alignment::Unaligned => Err(say::unaligned_clocks(self.own_time_column())),
             _ => Ok(()),
         }
+    }
+
+    /// The column that repeats the versions' starts, as a value for `--order-by`.
+    pub(super) fn own_time_column(&self) -> &str {
+        let table = self.table();
+        let last_rows = table.sample(16).filter_map(|key| {
+            table.index.rows(key).iter().copied().rfind(|&row| table.rows.origin(row) == Origin::History)
+        });
+        let rows: Vec<RowId> = last_rows.collect();
+        let repeats_start = |column: &Column| {
+            let time =
+                |row| Some(stamp::evident(&table.rows.field(row, *column).bytes())?.in_zone(table.convention.zone));
+            !table.schema.unfed.contains(column) && rows.iter().all(|&row| time(row) == Some(table.rows.get(row).start))
+        };
+        table.schema.attributes().find(repeats_start).map_or("COLUMN", |column| table.schema.name(column))
     }
 
     pub(super) fn confirm_fillable(&self, allow: Allow) -> Result<()> {

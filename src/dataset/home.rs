@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::feed_columns::Part;
 use super::locate::{self, Location};
 use super::sources::Sources;
-use super::stored_columns::Stored;
+use super::stored_columns::{Stored, distinct};
 use crate::read::{Habits, layout};
 use crate::table::{Day, Dialect};
 use crate::words::{Error, Result, dataset as say};
@@ -47,7 +47,7 @@ impl Home {
             let is_complete = stored.is_some_and(|stored| {
                 model.header().is_none_or(|header| {
                     header.len() == stored.width
-                        && stored.names.iter().zip(header).all(|(name, own)| own.is_empty() || name == own)
+                        && stored.names.iter().zip(distinct(header)).all(|(name, own)| *name == own)
                 })
             });
             let has_header = model.header().is_some();

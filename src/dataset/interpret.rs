@@ -82,7 +82,10 @@ impl Opener<'_> {
             return Ok(None);
         }
         let unchanged = settings.unchanged.unwrap_or(if is_converted { Unchanged::Version } else { Unchanged::Skip });
-        let rules = Rules { feed, unchanged, order_by: roles.order_by, own_clock: alignment == Alignment::OwnClock };
+        let dawn = feed::common_dawn(&specimens).filter(|_| alignment.is_aligned());
+        let first_start = dawn.filter(|_| feed::backdates(&table, &specimens, &census, days[0]));
+        let own_clock = alignment == Alignment::OwnClock;
+        let rules = Rules { feed, unchanged, order_by: roles.order_by, own_clock, first_start };
         let calendar = Calendar::new(
             census,
             if alignment.is_aligned() { &days } else { &[] },
@@ -100,6 +103,7 @@ impl Opener<'_> {
             roles: description.roles,
             through,
             may_be_cut_short,
+            may_backdate: dawn.is_some(),
             alignment,
             tally,
             notes,
@@ -135,8 +139,9 @@ impl Opener<'_> {
         if self.hindsight.key.is_some() || roles.key_candidates.is_empty() || may_repeat {
             return true;
         }
-        let better = feed::collisions(table, evidence)
-            .map(|chains| key_columns::infer(&table.schema.values, &roles.key_candidates, &chains).key);
+        let better = feed::collisions(table, evidence).map(|chains| {
+            key_columns::infer(&table.schema.values, &roles.key_candidates, &chains, stored.is_some()).key
+        });
         self.hindsight.key = better.filter(|key| *key != table.schema.key);
         self.hindsight.key.is_none()
     }

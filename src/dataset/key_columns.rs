@@ -52,7 +52,7 @@ pub struct Guess {
 }
 
 /// `candidates` are in the table's order, and not empty.
-pub fn infer(names: &[String], candidates: &[Column], sample: &[Witness]) -> Guess {
+pub fn infer(names: &[String], candidates: &[Column], sample: &[Witness], is_history: bool) -> Guess {
     // Copies of a row are a fault, not a sign of a wider key.
     let mut seen = HashSet::default();
     let rows: Vec<&Witness> = sample.iter().filter(|row| seen.insert((row.start, &row.values))).collect();
@@ -84,8 +84,10 @@ pub fn infer(names: &[String], candidates: &[Column], sample: &[Witness]) -> Gue
 
     // A key repeated in one partition collides too, so a wider key must show that it is better.
     let is_common = alone.collisions >= 2 && alone.collisions * 8 > rows.len();
+    // A first load has no chains to show it, but no mistake leaves so many different rows open for each key.
+    let is_crowded = is_history && closed == 0 && alone.collisions * 4 >= rows.len() * 3;
     let is_better = |key: &[Column], fit: &Fit| {
-        let is_named = key.iter().all(is_id);
+        let is_named = key.iter().all(is_id) || (is_crowded && candidates.starts_with(key));
         let resolves = fit.collisions * 10 <= alone.collisions;
         resolves
             && ((chains_well(fit) && (is_common || is_named))

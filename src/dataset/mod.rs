@@ -63,6 +63,7 @@ pub struct Dataset {
     date_order: Option<crate::table::stamp::DateOrder>,
     is_sure_of_ends: bool,
     may_be_cut_short: bool,
+    may_backdate: bool,
 }
 
 impl Dataset {

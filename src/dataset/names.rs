@@ -143,6 +143,17 @@ pub fn is_delete_marker(name: &str) -> bool {
     Schema::fold(name) == "dbtisdeleted"
 }
 
+/// Names for the kind of change, as change-data capture writes it.
+pub fn is_operation(name: &str) -> bool {
+    ["op", "optype", "operation", "cdcop", "cdcoperation", "changetype", "opflag", "操作类型"]
+        .contains(&Schema::fold(name).as_str())
+}
+
+pub fn is_deleted_flag(name: &str) -> bool {
+    ["isdeleted", "isdelete", "isdel", "deleted", "delflag", "deleteflag", "fivetrandeleted", "是否删除"]
+        .contains(&Schema::fold(name).as_str())
+}
+
 /// The columns that may hold a partition row's day, likeliest first.
 pub fn day_columns(names: &[String]) -> impl Iterator<Item = &String> {
     DAYS.iter().filter_map(|day| names.iter().find(|name| Schema::fold(name) == *day))

@@ -58,7 +58,11 @@ impl Night {
         let after = merged.or(days.first().map(|&first| first - 1)).ok_or_else(|| say::gap(date, date))?;
         let missing = Calendar::missing(&on_disk, after, date);
         if let (Some(first), false) = (missing.first(), allow.gaps || dataset.zipper.rules.feed == Feed::Journal) {
-            return Err(say::gap(super::report::ranges(&missing), first));
+            let missing = super::report::ranges(&missing);
+            return Err(match days.last().filter(|last| *last < first) {
+                Some(last) => say::not_arrived(missing, last),
+                None => say::gap(missing, first),
+            });
         }
         if !is_by_column {
             if days != [date] && !days.is_empty() {
@@ -79,7 +83,14 @@ impl Night {
                 })?;
             }
         }
-        let edits = dataset.merge(date, allow)?;
+        let mut edits = dataset.merge(date, allow)?;
+        // Only the earlier partitions can show whether a new key's first version is to be backdated.
+        if dataset.may_backdate && !is_by_column && edits.totals.days.iter().any(|(_, day)| day.new > 0) {
+            drop(dataset);
+            on_disk.retain(|day| *day <= date);
+            dataset = opener.open(Need::Days { days: &on_disk, narrow: false })?;
+            edits = dataset.merge(date, allow)?;
+        }
         Ok(Night { dataset, date, days, edits })
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Alignment, Dataset};
 use crate::check::{self, Audit, Cause, CauseKind, Cost, Kind};
 use crate::merge::{Calendar, Feed, Lens};
-use crate::table::{Day, Place};
+use crate::table::{Day, Origin, Place};
 use crate::words::{Result, Text, check as say, common, number};
 
 const EXAMPLES: usize = 5;
@@ -127,6 +127,19 @@ impl Dataset {
         if self.home.has_history { Lens::Stored } else { Lens::Replay(&self.zipper.sound) }
     }
 
+    /// How many keys there are, less those that only pending partitions have.
+    pub(crate) fn merged_keys(&self) -> usize {
+        let table = self.table();
+        let Some(pending) = self.zipper.calendar.pending().first().filter(|_| self.home.has_history) else {
+            return table.key_count() as usize;
+        };
+        let is_merged =
+            |row| table.rows.origin(row) != Origin::Partition || table.rows.get(row).start.day() < pending.day;
+        let count =
+            |batch| table.keys(batch).filter(|&key| table.index.rows(key).iter().copied().any(is_merged)).count();
+        table.map_batches(count).into_iter().sum()
+    }
+
     fn unverified(&self) -> Vec<Day> {
         let calendar = &self.zipper.calendar;
         calendar.steps[..calendar.merged].iter().filter(|step| !step.has_partition).map(|step| step.day).collect()
@@ -166,7 +179,7 @@ impl Dataset {
         let pending: Vec<Day> = self.table_findings(Kind::Pending).into_iter().flatten().collect();
         let mut lines = vec![match self.alignment {
             Alignment::Offset(days) => say::offset(days + i32::from(self.settings().day_offset.unwrap_or(0))),
-            Alignment::Unaligned => say::unaligned(),
+            Alignment::Unaligned => say::unaligned(self.own_time_column()),
             _ if !self.home.has_history => say::no_history(),
             _ if self.partition_days.is_empty() => say::no_partitions(),
             _ if verified.is_empty() => say::none_verified(),

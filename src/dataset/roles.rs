@@ -14,6 +14,8 @@ use crate::words::{Result, dataset as say};
 pub struct Roles {
     pub schema: Schema,
     pub deletes: Option<Deletes>,
+    /// The same rule, as it would be typed.
+    pub deleted_when: Option<String>,
     pub order_by: Option<Column>,
     pub created: Option<Column>,
     pub day_column: Option<Column>,
@@ -65,18 +67,12 @@ pub fn assign(stored: Option<&Stored>, fed: &Fed, settings: &Settings, hindsight
     let guess = match (&hindsight.key, key_candidates.is_empty()) {
         (_, true) => Guess { key: listed(&settings.key, "--key")?, surrogate: None, wants_more: false },
         (Some(key), _) => Guess { key: key.clone(), surrogate: None, wants_more: false },
-        (None, _) => key_columns::infer(&schema.values, &key_candidates, &witnesses),
+        (None, _) => key_columns::infer(&schema.values, &key_candidates, &witnesses, stored.is_some()),
     };
 
-    let converted = fed
-        .steering
-        .iter()
-        .any(|name| name == names::CHANGE_TYPE)
-        .then(|| format!("{}={}", names::CHANGE_TYPE, names::DELETE));
-    let deleted_when = settings.deleted_when.clone().or(converted);
-    let deleted_when = deleted_when
-        .as_deref()
-        .map(|text| text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value))));
+    let rule = settings.deleted_when.clone().or_else(|| fed.deleted_when(&schema));
+    let deleted_when =
+        rule.as_deref().map(|text| text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value))));
     let (tracked_only, ignored) = (listed(&settings.track, "--track")?, listed(&settings.ignore, "--ignore")?);
     let counts = |column: &Column| {
         let steers = deleted_when.is_some_and(|(marker, _)| schema.find(marker) == Some(*column))
@@ -88,8 +84,12 @@ pub fn assign(stored: Option<&Stored>, fed: &Fed, settings: &Settings, hindsight
     };
     // The key is the same on all its rows, and hashing it too keeps the tracked bytes in one piece.
     let tracked = all().filter(|column| guess.key.contains(column) || counts(column)).collect();
-    let unfed =
-        all().filter(|column| !is_fed(column) && flag.as_ref().is_none_or(|flag| flag.column != *column)).collect();
+    let has_lapsed = |column: &Column| stored.is_some() && Schema::position(&fed.lapsed, name(column)).is_some();
+    let unfed = all()
+        .filter(|column| {
+            (!is_fed(column) || has_lapsed(column)) && flag.as_ref().is_none_or(|flag| flag.column != *column)
+        })
+        .collect();
     let delete_marker = all().find(|column| names::is_delete_marker(name(column)));
     schema = Schema { key: guess.key, tracked, unfed, delete_marker, current_flag: flag, ..schema };
     if let Some(flag) = schema.current_flag.as_ref().filter(|_| stored.is_some_and(|stored| !stored.is_named)) {
@@ -112,6 +112,7 @@ pub fn assign(stored: Option<&Stored>, fed: &Fed, settings: &Settings, hindsight
     Ok(Roles {
         deletes: deletes
             .map(|column| Deletes { column, value: deleted_when.and_then(|(_, value)| value).map(String::from) }),
+        deleted_when: rule.clone().filter(|_| deletes.is_some()),
         order_by: in_feed(settings.order_by.as_deref(), "--order-by")?,
         created: in_feed(settings.created.as_deref(), "--created")?,
         day_column: in_feed(fed.day_column.as_deref(), "--day-column")?,

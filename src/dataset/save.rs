@@ -27,7 +27,7 @@ pub fn output_form(path: &Path, format: Option<Format>, own: Option<&Dataset>) -
     let own = own.filter(|dataset| dataset.home.has_history).map(|dataset| &dataset.home);
     let is_like_own = own.is_some_and(|home| layout::split_extension(&home.file_name).1 == extension);
     let form = match (format, extension, own.and_then(|home| home.form.as_ref().ok())) {
-        (None, Some(extension @ ("parquet" | "orc" | "xlsx" | "xls")), _) => {
+        (None, Some(extension @ ("parquet" | "orc" | "xlsx" | "xls" | "jsonl" | "ndjson")), _) => {
             return Err(say::cannot_write_extension(extension).in_file(path.display()));
         }
         (Some(format), ..) => format.into(),

@@ -23,6 +23,8 @@ impl Dataset {
             Feed::Snapshots => say::feed_snapshots(),
             Feed::Journal => say::feed_journal(),
         }));
+        parts.extend(self.roles.deleted_when.as_ref().map(say::deleted_when));
+        parts.extend(rules.first_start.map(|_| say::backdated()));
         parts.extend((!self.alignment.is_aligned()).then(say::unaligned));
         parts.extend((convention.zone != Zone::UTC).then(|| say::zone_is(convention.zone)));
         parts.extend(self.home.copy_day.map(say::copy_is));
@@ -57,6 +59,7 @@ impl Dataset {
             timezone: (convention.zone != Zone::UTC).then(|| convention.zone.to_string()),
             date_order: self.date_order,
             feed: is_decided.then_some(self.zipper.rules.feed),
+            deleted_when: self.roles.deleted_when.clone(),
             unchanged: Some(self.zipper.rules.unchanged),
             ignore: if given.track.is_empty() { self.ignored() } else { Vec::new() },
             ..Settings::default()

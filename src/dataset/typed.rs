@@ -5,10 +5,10 @@ use encoding_rs::Encoding;
 use super::Settings;
 use crate::read::{Options, limits};
 use crate::table::stamp::{self, DateOrder, Form};
-use crate::table::{Day, Instant, Schema, Zone};
+use crate::table::{Day, Instant, Schema, Tick, Zone};
 use crate::words::{Result, dataset as say};
 
-/// The first and last instant of a typed date or time.
+/// The first and last instant of a typed year, month, day or time.
 pub fn period(text: &str, order: Option<DateOrder>, zone: Zone) -> Result<(Instant, Instant)> {
     let stamp = stamp::parse(text.as_bytes(), order.unwrap_or_default()).ok_or_else(|| say::not_a_date(text))?;
     if stamp.form == Form::Either && order.is_none() {
@@ -16,7 +16,14 @@ pub fn period(text: &str, order: Option<DateOrder>, zone: Zone) -> Result<(Insta
     }
     let instant = stamp.in_zone(zone);
     let has_time = text.contains(':') || stamp.offset.is_some() || !instant.is_midnight();
-    Ok((instant, if has_time { instant } else { instant.day().end() }))
+    let digits: Vec<usize> = text.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|len| *len > 0).collect();
+    let length = match digits[..] {
+        _ if has_time => return Ok((instant, instant)),
+        [4] => Tick::Months(12),
+        [6] | [4, 1 | 2] => Tick::Months(1),
+        _ => Tick::DAY,
+    };
+    Ok((instant, length.after(instant) - 1))
 }
 
 pub fn day(text: &str, settings: &Settings) -> Result<Day> {
@@ -30,6 +37,9 @@ pub fn zone(settings: &Settings) -> Result<Option<Zone>> {
 pub fn options(settings: &Settings) -> Result<Options> {
     let delimiter = |text: &str| match (text.to_lowercase().as_str(), text.as_bytes()) {
         ("tab" | "\\t", _) => Ok(b'\t'),
+        ("comma", _) => Ok(b','),
+        ("semicolon", _) => Ok(b';'),
+        ("pipe", _) => Ok(b'|'),
         ("\\001" | "\\x01" | "\\u0001" | "0x01" | "^a" | "\\1", _) => Ok(1),
         (_, &[byte]) if !matches!(byte, b'"' | b'\n' | b'\r' | b'\\' | 0) => Ok(byte),
         _ => Err(say::bad_delimiter(text)),

@@ -54,7 +54,9 @@ impl Zipper {
     pub fn gather(&self, key: KeyId, rows: &mut KeyRows) {
         self.sort_out(key, rows);
         let base_end = self.calendar.base_end();
-        if !self.has_copy && rows.stored.first().is_some_and(|first| first.start < base_end) {
+        // A table is known to backdate only where the partitions hold all of its past.
+        let has_base = !self.has_copy && self.rules.first_start.is_none();
+        if has_base && rows.stored.first().is_some_and(|first| first.start < base_end) {
             rows.base.extend_from_slice(&rows.stored);
         }
         if !rows.base.is_empty() {

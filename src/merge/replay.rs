@@ -100,6 +100,10 @@ impl Zipper {
         };
         if is_earlier {
             work.chain.past.clone_from(start);
+            let has_yet_to_come = || rows.arrivals.first().is_some_and(|first| first.day > through);
+            if self.rules.first_start.is_some() && has_yet_to_come() {
+                work.chain.past.clear();
+            }
             cut(&mut work.chain.past, (through + 1).start());
             return &work.chain.past;
         }

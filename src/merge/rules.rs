@@ -1,6 +1,6 @@
 //! The rules by which partitions become versions.
 
-use crate::table::Column;
+use crate::table::{Column, Instant};
 
 /// What a partition holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
@@ -34,4 +34,6 @@ pub struct Rules {
     pub order_by: Option<Column>,
     /// Whether a version starts at its row's own time, and not at the run's.
     pub own_clock: bool,
+    /// Where a key's first version starts, in a table that backdates it.
+    pub first_start: Option<Instant>,
 }

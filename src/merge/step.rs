@@ -121,8 +121,9 @@ impl Zipper {
             (true, _) => Verdict::Unchanged,
         };
         if !flaws.contains(Flaws::NO_INSERT) {
+            let start = self.rules.first_start.filter(|_| !was_open && chain.past.is_empty()).unwrap_or(at);
             let versions = if flaws.contains(Flaws::STRAY_MARKER) { &mut chain.past } else { &mut chain.open };
-            inserts.iter().for_each(|&row| versions.push(Version { start: at, end: Instant::OPEN, row }));
+            inserts.iter().for_each(|&row| versions.push(Version { start, end: Instant::OPEN, row }));
             outcome.opened = inserts.len() as u32;
         }
         outcome

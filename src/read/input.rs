@@ -11,15 +11,14 @@ use super::compressed::{self, Budget};
 use super::content::Content;
 use super::habits::{Habit, Habits, Kind, Stop};
 use super::layout::{self, DataFile};
-use super::shape::Shape;
+use super::shape::{BOM, Shape};
 use super::sniff::{self, Hints, Sniffed};
 use super::split::{Splitter, Syntax};
-use super::{Clock, console, dated, limits};
+use super::{Clock, console, dated, edges, limits};
 use crate::table::{Dialect, Quoting, record};
 use crate::words::{Result, read as say};
 
 const HEAD_BYTES: u64 = 16 << 10;
-const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// What the user has said about the files.
 #[derive(Debug)]
@@ -114,6 +113,9 @@ impl Input {
             content = Content::Memory(decode(&content.whole()?, dialect.encoding)?.into());
             head = content.read(0..HEAD_BYTES)?;
         }
+        if matches!(head[..], [1..=255, 0, 1..=255, 0, 1..=255, 0, ..]) {
+            return Err(say::unmarked_utf16());
+        }
         let boxed = console::is_box(&head)?;
         if boxed {
             let text = decode(&content.whole()?, UTF_8)?;
@@ -143,14 +145,16 @@ impl Input {
             }
         };
         let format = if boxed || skip > mark { Format::Console { boxed } } else { Format::Text };
-        let crlf = memchr::memchr(b'\n', &head).is_some_and(|at| head[..at].ends_with(b"\r"));
-        dialect = Dialect {
-            delimiter: sniffed.delimiter,
-            padded: sniffed.padded,
-            quote_all: sniffed.quote_all,
-            crlf,
-            ..dialect
+        if !boxed {
+            edges::confirm(&content, &head, body, sniffed.delimiter, sniffed.header.is_some())?;
+        }
+        let row_end = match memchr::memchr(b'\n', &head) {
+            Some(at) if head[..at].ends_with(b"\r") => "\r\n",
+            None if head.contains(&b'\r') => "\r",
+            _ => "\n",
         };
+        let Sniffed { delimiter, spaces, trailing, quote_all, .. } = *sniffed;
+        dialect = Dialect { delimiter, spaces, trailing, quote_all, row_end, ..dialect };
         Input { file: file.clone(), preamble: Bytes::copy_from_slice(&head[..body]), content, format, sniffed, dialect }
             .checked()
     }

@@ -8,6 +8,7 @@ mod console;
 mod content;
 pub mod dated;
 mod day_memo;
+mod edges;
 mod habits;
 mod input;
 pub mod layout;

@@ -7,6 +7,10 @@ use crate::table::record::{self, Field};
 use crate::table::{Day, Quoting, stamp};
 use crate::words::{Error, read as say};
 
+/// Ctrl-Z, with which DOS tools end a file.
+const END_OF_FILE: u8 = 0x1a;
+pub const BOM: &[u8] = "\u{feff}".as_bytes();
+
 /// Where a column of the table comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Take {
@@ -48,11 +52,11 @@ impl Shape {
     /// Whether a record is an empty row or the header again.
     #[inline]
     pub fn is_filler(&self, record: &[u8]) -> bool {
-        let is_blank = |byte: &u8| matches!(byte, b',' | b' ' | b'\t');
+        let is_blank = |byte: &u8| matches!(*byte, b',' | b' ' | b'\t' | END_OF_FILE);
         record.first().is_none_or(|first| {
             (is_blank(first) && record.iter().all(is_blank))
                 || (*first == b'"' && record::fields(record).all(|field| field.bytes().trim_ascii().is_empty()))
-                || (self.header.first() == Some(first) && record == self.header)
+                || record.strip_prefix(BOM).unwrap_or(record).eq_ignore_ascii_case(&self.header)
         })
     }
 

@@ -29,7 +29,8 @@ pub struct Sniffed {
     pub width: usize,
     /// Whether several rows were seen, all with that number.
     pub uniform: bool,
-    pub padded: bool,
+    pub spaces: [bool; 2],
+    pub trailing: bool,
     pub quote_all: bool,
 }
 
@@ -85,22 +86,38 @@ pub fn sniff(head: &[u8], hints: Hints) -> Sniffed {
 
     let widest_filled = lines.iter().map(Line::filled).max().unwrap_or(0);
     // A title is narrower than the header under it; a row of data is not.
-    let header = (0..lines.len().min(20)).find(|&at| {
+    let under_titles = |&at: &usize| {
         let filled = lines[at].filled();
         let is_under_titles = lines[..at].iter().all(|title| title.filled() < filled);
         let is_title = filled < lines.get(at + 1).map_or(0, Line::filled) && is_header(&lines[at + 1..], hints, false)
             || filled * 2 <= widest_filled
             || lines[at].cells[0].starts_with("# ") && lines[at].cells.len() != usual_width(&lines).0;
         is_under_titles && !is_title && is_header(&lines[at..], hints, at == 0)
-    });
+    };
+    // Whatever stands above the table's own names is a title, however wide.
+    let is_known = |line: &Line| {
+        names(&line.cells).iter().filter(|name| Schema::position(hints.names, name).is_some()).count() * 3
+            >= line.filled().max(2) * 2
+    };
+    let header = lines.iter().take(3).position(is_known).or_else(|| (0..lines.len().min(20)).find(under_titles));
     let rows = &lines[header.map_or(0, |at| at + 1)..];
     let (width, count) = usual_width(rows);
     let first = lines.get(header.unwrap_or(0));
+    let first_few = || lines[header.unwrap_or(0)..].iter().take(5);
+    let is_spaced = |cells: fn(&[String]) -> &[String], has_space: fn(&String) -> bool| {
+        first.is_some_and(|line| line.cells.len() > 1)
+            && first_few()
+                .map(|line| cells(&line.cells))
+                .all(|cells| cells.iter().all(|cell| has_space(cell) || cell.is_empty()) && cells.iter().any(has_space))
+    };
+    let after = is_spaced(|cells| &cells[1..], |cell| cell.starts_with(' '));
+    let before = after && is_spaced(|cells| &cells[..cells.len() - 1], |cell| cell.ends_with(' '));
+    let between_quotes = [&[b'"', delimiter][..], if after { &b" \""[..] } else { b"\"" }].concat();
     let all_quoted = |line: &Line| {
         let raw = head[line.bytes.clone()].trim_ascii();
         raw.starts_with(b"\"")
             && raw.ends_with(b"\"")
-            && raw.windows(3).filter(|w| *w == [b'"', delimiter, b'"']).count() + 1 >= line.cells.len()
+            && memchr::memmem::find_iter(raw, &between_quotes).count() + 1 >= line.cells.len()
     };
     Sniffed {
         delimiter,
@@ -108,11 +125,8 @@ pub fn sniff(head: &[u8], hints: Hints) -> Sniffed {
         body: header.map_or(0, |at| lines[at].bytes.end),
         width,
         uniform: count == rows.len() && count > 1,
-        padded: first.is_some_and(|line| line.cells.len() > 1)
-            && lines[header.unwrap_or(0)..].iter().take(5).all(|line| {
-                line.cells[1..].iter().all(|cell| cell.starts_with(' ') || cell.is_empty())
-                    && line.cells[1..].iter().any(|cell| !cell.is_empty())
-            }),
+        spaces: [before, after],
+        trailing: header.is_some() && first_few().all(|line| line.cells.last().is_some_and(String::is_empty)),
         quote_all: !rows.is_empty() && rows.iter().all(all_quoted),
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Splitter<'a> {
         loop {
             // Most fields are longer than any word for NULL and hold nothing special.
             let (start, end) = (self.at, self.plain_until(self.at));
-            if end > start + self.longest_null && self.ends_field(end) {
+            if end > start + self.longest_null && self.ends_field(end) && !self.syntax.dialect.spaces[0] {
                 record::push_start_of(out, &self.text[start..], end - start);
                 self.at = end;
             } else {
@@ -76,7 +76,7 @@ impl<'a> Splitter<'a> {
                 self.lines += 1;
                 return Ok(Some(line));
             }
-            self.at += usize::from(self.syntax.dialect.padded && self.text.get(self.at) == Some(&b' '));
+            self.at += usize::from(self.syntax.dialect.spaces[1] && self.text.get(self.at) == Some(&b' '));
             out.push(b',');
         }
     }
@@ -103,7 +103,7 @@ impl<'a> Splitter<'a> {
 
     #[inline]
     fn field(&mut self, out: &mut Vec<u8>) -> Result<(), Stop> {
-        let Dialect { quoting, null, .. } = &self.syntax.dialect;
+        let Dialect { quoting, null, spaces, .. } = &self.syntax.dialect;
         let start = self.at.min(self.text.len());
         match (self.text.get(start), quoting) {
             (Some(b'"'), Quoting::Doubled | Quoting::Backslash) => return self.quoted(b'"', out),
@@ -123,6 +123,8 @@ impl<'a> Splitter<'a> {
             self.at = self.plain_until(self.at + 1 + usize::from(escapes_next)).min(self.text.len());
         }
         let raw = &self.text[start..self.at];
+        // Spaces on both sides are there to line the columns up, so they may be many.
+        let raw = if spaces[0] { raw.trim_ascii() } else { raw };
         if raw.len() <= self.longest_null {
             if raw == null.as_deref().unwrap_or("").as_bytes() {
                 return Ok(());

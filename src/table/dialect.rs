@@ -49,10 +49,12 @@ pub struct Dialect {
     pub quoting: Quoting,
     /// The word for NULL. Without one, NULL is an empty field.
     pub null: Option<String>,
-    /// Whether a space follows each delimiter.
-    pub padded: bool,
+    /// Whether a space comes before each delimiter, and whether one follows it.
+    pub spaces: [bool; 2],
+    /// Whether a delimiter follows the last field too.
+    pub trailing: bool,
     pub quote_all: bool,
-    pub crlf: bool,
+    pub row_end: &'static str,
     pub encoding: &'static Encoding,
     pub codec: Option<Codec>,
 }
@@ -63,9 +65,10 @@ impl Dialect {
         delimiter: b',',
         quoting: Quoting::Doubled,
         null: None,
-        padded: false,
+        spaces: [false; 2],
+        trailing: false,
         quote_all: false,
-        crlf: false,
+        row_end: "\n",
         encoding: encoding_rs::UTF_8,
         codec: None,
     };

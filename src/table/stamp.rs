@@ -57,7 +57,9 @@ pub fn parse(text: &[u8], order: DateOrder) -> Option<Stamp> {
     if let Some(day) = iso_day(text) {
         return Some(Stamp { wall: day.start(), offset: None, form: Form::Plain });
     }
-    parse_any(text.trim_ascii(), order)
+    let no_break_space = "\u{a0}".as_bytes();
+    let text = text.strip_prefix(no_break_space).unwrap_or(text);
+    parse_any(text.strip_suffix(no_break_space).unwrap_or(text).trim_ascii(), order)
 }
 
 /// Reads `text` only if nobody would take it for anything but a date.

@@ -20,7 +20,8 @@ impl Zone {
     /// Reads `Asia/Shanghai`, `UTC` or `+08:00`.
     pub fn parse(text: &str) -> Option<Zone> {
         let fixed = stamp::offset(text.as_bytes()).map(Zone::Fixed);
-        fixed.or_else(|| text.parse().ok().map(Zone::Named))
+        let named = || chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(text));
+        fixed.or_else(|| named().map(Zone::Named))
     }
 
     /// What this zone's clocks show at `utc`.

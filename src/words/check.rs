@@ -51,7 +51,8 @@ messages! {
     mend_guard(command, column) => "{command}, or if the guard is meant, check with --created {column}", "{command}；如果过滤是有意的，检查时加上 --created {column}";
     mend_null_keys() => "delete the rows without a key from the partitions and the history, and filter them in the job", "从分区和拉链表中删除主键为 NULL 的行，并在任务中过滤";
     mend_conflict(command) => "{command} --order-by COLUMN, or delete the wrong row from the partition first", "{command} --order-by 列名，或先从分区中删除错误的那一行";
-    look_first(show, command) => "look with {show}, then {command}", "先用 {show} 查看，再执行 {command}";
+    look_first(show, command) => "look with {show}. If the job has a rule of its own (--ignore, --deleted-when, --key), give it; if not, {command}",
+        "先用 {show} 查看。如果任务另有规则（--ignore、--deleted-when、--key），请加上；否则执行 {command}";
 
     sound(title, rows, keys) => "{title}: no faults in {rows} of {keys}", "{title}：{keys}、{rows}，没有发现问题";
     broken(title, faulty, keys, causes) => "{title}: {faulty} of {keys} broken, by {causes}", "{title}：{keys}中有 {faulty} 个出错，共 {causes}";
@@ -62,8 +63,8 @@ messages! {
     before_base(day) => "Not verified: the days before {day}, which have no partitions.", "未核实：{day} 之前的日期没有分区。";
     missing(days) => "Not verified, for lack of a partition: {days}.", "缺少分区，未核实：{days}。";
     pending(days) => "Not merged yet: {days}. If they should be, say so with --through.", "尚未合并：{days}。如果本应已合并，请用 --through 指明。";
-    unaligned() => "Not verified: the history's times are not the partitions' days. If versions start at a column's time, give --order-by.",
-        "未核实：拉链表的时间与分区日期对不上。如果版本按某一列的时间生效，请用 --order-by 指定。";
+    unaligned(column) => "Not verified: the history's times are not the partitions' days. If versions start at a column's time, give --order-by {column}.",
+        "未核实：拉链表的时间与分区日期对不上。如果版本按某一列的时间生效，请加 --order-by {column}。";
     offset(days) => "Not verified: versions do not start on their partitions' days. Try --day-offset {days}.", "未核实：版本的开始日期与分区日期不一致，请尝试 --day-offset {days}。";
     errors_heading() => "Errors", "错误";
     notes_heading() => "Notes", "备注";

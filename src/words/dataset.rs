@@ -12,6 +12,8 @@ messages! {
     unaligned() => "partitions unaligned", "分区未对齐";
     zone_is(zone) => "zone {zone}", "时区 {zone}";
     copy_is(day) => "copy {day}", "副本 {day}";
+    deleted_when(rule) => "deleted when {rule}", "{rule} 表示删除";
+    backdated() => "first versions backdated", "首个版本回溯生效";
     ignoring(columns) => "ignoring {columns}", "忽略 {columns}";
 
     twin_ignored(file) => "files such as {file} are passed over for their twins in text", "{file} 等文件有同名的文本文件，已跳过";
@@ -48,7 +50,7 @@ errors! {
     not_a_date(text) => "`{text}` is not a date", "`{text}` 不是日期",
         hint "write it like 2020-06-21 or \"2020-06-21 09:30\"", "请写成 2020-06-21 或 \"2020-06-21 09:30\" 的形式";
     typed_either_order(text) => "`{text}` may have the day first or the month first", "无法判断 `{text}` 是日在前还是月在前",
-        hint "write it like 2020-06-21", "请写成 2020-06-21 的形式";
+        hint "write it like 2020-06-21, or give --date-order", "请写成 2020-06-21 的形式，或加上 --date-order";
     either_order(text) => "`{text}` may have the day first or the month first, and the column does not show which", "无法判断 `{text}` 是日在前还是月在前，整列都看不出来",
         hint "say which with --date-order day-first or --date-order month-first", "请用 --date-order day-first 或 --date-order month-first 指明";
     several_offsets(text) => "`{text}` has another offset from UTC than the dates before it", "`{text}` 的时区偏移与前面的日期不同",
@@ -102,14 +104,17 @@ errors! {
         hint "bring back that day's partition, or correct the rows by hand", "请找回那天的分区，或手工改正";
     unsure_ends() => "the table does not show whether a version is still valid on its end date", "从表中看不出结束日期当天是否仍然有效",
         hint "say so with --ends inclusive or --ends exclusive", "请用 --ends inclusive 或 --ends exclusive 指明";
-    unaligned_clocks() => "the history and the partitions are unaligned: its times are not their days", "拉链表与分区未对齐：其时间与分区日期对不上",
-        hint "if versions start at a column's time, give --order-by; if a day later, --day-offset 1", "版本按某列的时间生效请用 --order-by；晚一天生效请用 --day-offset 1";
+    unaligned_clocks(column) => "the history and the partitions are unaligned: its times are not their days", "拉链表与分区未对齐：其时间与分区日期对不上",
+        hint "if versions start at a column's time, give --order-by {column}; if a day later, --day-offset 1", "版本按某列的时间生效请用 --order-by {column}；晚一天生效请用 --day-offset 1";
     offset_clocks(days) => "the history and the partitions are unaligned: versions do not start on their partitions' days", "拉链表与分区未对齐：版本的开始日期与分区日期不一致",
         hint "if that is meant, give --day-offset {days}", "如果本来如此，请加 --day-offset {days}";
     unfillable(columns) => "new rows need values that the partitions do not have: {columns}", "新行需要的这些列在分区中没有：{columns}",
         hint "lalian does not invent them; add them to the partitions, or write NULL there with --allow-nulls", "lalian 不会编造这些值；请在分区中补上，或用 --allow-nulls 写入 NULL";
     gap(days, first) => "the partition is missing for {days}", "缺少 {days} 的分区",
         hint "load it first; if {first} really had no changes, give --allow-gaps", "请先补上分区；如果 {first} 确实没有变更，请加 --allow-gaps";
+    not_arrived(days, last) => "the partition is missing for {days}", "缺少 {days} 的分区",
+        hint "load it first, or merge what is here with --date {last}; if there really were no changes, give --allow-gaps",
+        "请先补上分区，或用 --date {last} 合并已有的分区；如果确实没有变更，请加 --allow-gaps";
     cut_short(day, closed, open) => "the snapshot of {day} looks cut short: it would close {closed} of {open}", "{day} 的快照似乎不完整：会关闭 {open}中的 {closed} 个",
         hint "export it again; if the keys really are gone, give --allow-deletes", "请重新导出；如果这些键确实已删除，请加 --allow-deletes";
     merged_wrongly(day, keys) => "the history is already past {day}, but its partition disagrees on {keys}", "拉链表已经合并过 {day}，但有 {keys}与该分区不一致",

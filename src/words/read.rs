@@ -32,6 +32,14 @@ errors! {
         "请写成 2020-06-21 的形式（四位年份，不能是电子表格的日期序号）；如果它表示开链，请用 --open-end 指定";
     no_date() => "this row has no start date", "该行没有开始日期",
         hint "give it one; if it is a total, a note or a row of units, delete it", "请补上日期；如果是合计、备注或单位行，请删除";
+    units_row() => "the first row holds words above numbers, as a row of units does", "第一行在数字列上写着文字，像是单位行",
+        hint "delete it, or if it is a real row, move it down", "请删除该行；如果它确实是数据，请把它往下移";
+    totals_row() => "the last row is a total", "最后一行是合计行",
+        hint "delete it, or if it is a real row, move it up", "请删除该行；如果它确实是数据，请把它往上移";
+    cut_row() => "the file stops in the middle of its last date", "文件在最后一个日期的中间断开了",
+        hint "copy it again, or if the row is whole, end it with a newline", "请重新复制；如果该行是完整的，请在末尾加上换行";
+    unmarked_utf16() => "this is UTF-16 text with no byte-order mark", "这是没有 BOM 的 UTF-16 文本",
+        hint "give --encoding utf-16le", "请加 --encoding utf-16le";
     console_vertical() => "this is vertical console output, a field to a line", "这是纵向（每行一个字段）的控制台输出",
         hint "print it as a table: df.show(n, truncate=False), or beeline --outputformat=tsv2", "请按表格输出：df.show(n, truncate=False) 或 beeline --outputformat=tsv2";
     console_single_quotes() => "this is Beeline's old csv output, whose single quotes are never escaped", "这是 Beeline 旧的 csv 输出，其中的单引号没有转义",

@@ -73,9 +73,10 @@ pub fn sync_folder(folder: &Path) {
 pub fn file(path: &Path, like: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let write = || {
         let target = resolve(path)?;
-        // A device or a pipe is written to, not replaced.
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return fill(&mut File::options().write(true).open(path).map_err(failure)?);
+        // A device, a pipe or a stream that is open already is written to, not replaced.
+        let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
+        if is_stream || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return fill(&mut File::options().append(true).open(path).map_err(failure)?);
         }
         let draft = draft_file(&target, if target.exists() { &target } else { like }, fill)?;
         draft.persist(&target).map_err(|error| failure(error.error))?;

@@ -67,8 +67,9 @@ pub fn each_row<'a>(
 pub fn text_row(fields: &[Field], dialect: &Dialect, out: &mut Vec<u8>) -> Result<()> {
     for (index, field) in fields.iter().enumerate() {
         if index > 0 {
+            out.extend(dialect.spaces[0].then_some(b' '));
             out.push(dialect.delimiter);
-            out.extend(dialect.padded.then_some(b' '));
+            out.extend(dialect.spaces[1].then_some(b' '));
         }
         if field.is_null() {
             let unspoken = if dialect.quote_all || fields.len() == 1 { "\"\"" } else { "" };
@@ -78,6 +79,7 @@ pub fn text_row(fields: &[Field], dialect: &Dialect, out: &mut Vec<u8>) -> Resul
         let value = field.bytes();
         let breaks_row = |byte: &u8| *byte == dialect.delimiter || matches!(byte, b'\n' | b'\r');
         let reads_as_null = *value == *dialect.null.as_deref().unwrap_or("").as_bytes();
+        let would_be_trimmed = dialect.spaces[0] && value.trim_ascii().len() < value.len();
         match dialect.quoting {
             Quoting::Escapes => {
                 for byte in value.iter() {
@@ -93,7 +95,10 @@ pub fn text_row(fields: &[Field], dialect: &Dialect, out: &mut Vec<u8>) -> Resul
                 return Err(say::unwritable_value(String::from_utf8_lossy(&value)));
             }
             Quoting::Doubled | Quoting::Backslash
-                if dialect.quote_all || reads_as_null || value.iter().any(|byte| breaks_row(byte) || *byte == b'"') =>
+                if dialect.quote_all
+                    || reads_as_null
+                    || would_be_trimmed
+                    || value.iter().any(|byte| breaks_row(byte) || *byte == b'"') =>
             {
                 if dialect.quoting == Quoting::Doubled {
                     record::push_quoted(out, &value, b"\"\"");
@@ -104,7 +109,8 @@ pub fn text_row(fields: &[Field], dialect: &Dialect, out: &mut Vec<u8>) -> Resul
             _ => out.extend_from_slice(&value),
         }
     }
-    out.extend_from_slice(if dialect.crlf { b"\r\n" } else { b"\n" });
+    out.extend(dialect.trailing.then_some(dialect.delimiter));
+    out.extend_from_slice(dialect.row_end.as_bytes());
     Ok(())
 }
 

@@ -129,7 +129,8 @@ impl<'a> Sheet<'a> {
                 };
                 if let Some(preamble) = preamble {
                     head.extend_from_slice(preamble);
-                    head.extend((*has_header && !preamble.ends_with(b"\n")).then_some(b'\n'));
+                    let is_unended = *has_header && !matches!(preamble.last(), Some(b'\n' | b'\r'));
+                    head.extend(dialect.row_end.bytes().filter(|_| is_unended));
                 } else if *has_header {
                     let mut names = Vec::new();
                     record::push_record(&mut names, self.names.iter().map(Some));

@@ -6,6 +6,7 @@ mod diagnosis;
 #[cfg(unix)]
 mod docs;
 mod forms;
+mod inference;
 mod properties;
 #[cfg(unix)]
 #[path = "../support/pty.rs"]

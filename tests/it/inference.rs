@@ -1,0 +1,164 @@
+//! Tables whose jobs have habits that nothing declares.
+
+use crate::sandbox::{Sandbox, sorted};
+
+const HEADER: &str = "id,v,start_date,end_date\n";
+
+/// A table with a history, and partitions from 2024-03-01 on.
+fn table(history: &str, header: &str, days: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::with(&[("history.csv", &format!("{HEADER}{history}"))]);
+    for (day, rows) in (1..).zip(days) {
+        sandbox.write(&format!("partitions/2024-03-0{day}.csv"), format!("{header}\n{rows}"));
+    }
+    sandbox
+}
+
+fn lines(ids: std::ops::Range<u32>, line: impl Fn(u32) -> String) -> String {
+    ids.map(|id| line(id) + "\n").collect()
+}
+
+#[test]
+fn a_column_that_only_partitions_have_may_mark_deletes() {
+    for (column, [keep, delete]) in [("op", ["U", "d"]), ("Op_Type", ["insert", "DELETE"]), ("is_deleted", ["0", "1"])]
+    {
+        let days = [format!("1,a,{keep}\n2,b,{keep}\n"), format!("1,a,{delete}\n")];
+        let history = "1,a,2024-03-01,9999-12-31\n2,b,2024-03-01,9999-12-31\n";
+        let sandbox = table(history, &format!("id,v,{column}"), &[&days[0], &days[1]]);
+        sandbox.ok("merge --date 2024-03-02 --in-place");
+        assert_eq!(sandbox.read("history.csv"), format!("{HEADER}{}", history.replacen("9999-12-31", "2024-03-01", 1)));
+        sandbox.ok("check");
+    }
+}
+
+#[test]
+fn snapshots_are_known_although_every_row_changes() {
+    let day = |from, value: &str| lines(from..30, |id| format!("{id},{value}"));
+    let history = lines(0..30, |id| format!("{id},a,2024-03-01,9999-12-31"));
+    let sandbox = table(&history, "id,v", &[&day(0, "a"), &day(1, "b")]);
+    assert!(sandbox.ok("merge --date 2024-03-02").contains("\n0,a,2024-03-01,2024-03-01\n"));
+}
+
+#[test]
+fn a_first_load_with_no_names_shows_its_wider_key() {
+    let rows = lines(0..40, |id| format!("s{},p{},{},2024-03-01,9999-12-31", id / 10, id % 10, id % 3));
+    let sandbox = Sandbox::with(&[("history.txt", &rows)]);
+    assert!(sandbox.ok("check").contains("no faults in 40 rows of 40 keys"));
+}
+
+#[test]
+fn backdated_first_versions_are_merged_rolled_back_and_repaired_as_such() {
+    let first = "1,a,1900-01-01,2024-03-01\n1,b,2024-03-02,9999-12-31\n";
+    let [second, third] = ["2,a,1900-01-01,9999-12-31\n", "3,a,1900-01-01,9999-12-31\n"];
+    let days = ["1,a\n", "1,b\n2,a\n3,a\n", "4,a\n", "4,b\n"];
+    let sandbox = table(&[first, second, third].concat(), "id,v", &days);
+    assert_eq!(sandbox.ok("rollback 2024-03-01"), format!("{HEADER}1,a,1900-01-01,9999-12-31\n"));
+    let merged = sandbox.ok("merge --date 2024-03-04");
+    assert!(merged.contains("4,a,1900-01-01,2024-03-03\n4,b,2024-03-04,9999-12-31\n"), "{merged}");
+
+    sandbox.write("history.csv", [HEADER, first, second, third, "4,b,1900-01-01,9999-12-31\n"].concat());
+    assert_eq!(sandbox.run("check --through 2024-03-04 --format json").causes(), ["skipped-day 2024-03-03"]);
+    assert_eq!(sorted(&sandbox.ok("repair --through 2024-03-04")), sorted(&merged));
+}
+
+#[test]
+fn a_first_load_at_the_dawn_stays_when_its_partition_has_expired() {
+    let history =
+        "1,a,1900-01-01,2024-03-01\n1,b,2024-03-02,9999-12-31\n2,a,1900-01-01,9999-12-31\n3,a,1900-01-01,9999-12-31\n";
+    let sandbox = table(history, "id,v", &["", "1,b\n2,a\n"]);
+    assert_eq!(sandbox.ok("rollback 2024-03-01").lines().count(), 4);
+}
+
+#[test]
+fn a_key_that_either_of_two_mistakes_would_break_is_explained() {
+    let history = "1,a,2024-03-01,9999-12-31\n2,a,2024-03-01,9999-12-31\n3,a,2024-03-01,9999-12-31\n\
+        4,a,2024-03-01,2024-03-01\n4,b,2024-03-02,2024-03-03\n4,c,2024-03-04,9999-12-31\n";
+    let sandbox = table(history, "id,v", &["1,a\n2,a\n3,a\n4,a\n", "1,\n4,b\n", "2,\n3,b\n", "4,c\n"]);
+    let causes = sandbox.run("check --format json").causes();
+    assert_eq!(causes, ["null-blind-compare 2024-03-02", "skipped-day 2024-03-03"]);
+}
+
+#[test]
+fn keys_that_a_cut_snapshot_closed_are_rows_dropped_on_its_day() {
+    let whole = lines(0..6, |id| format!("{id},a"));
+    let history = lines(0..6, |id| match id {
+        0..4 => format!("{id},a,2024-03-01,9999-12-31"),
+        _ => format!("{id},a,2024-03-01,2024-03-01\n{id},a,2024-03-03,9999-12-31"),
+    });
+    let sandbox = table(&history, "id,v", &[&whole, &whole, &whole]);
+    assert_eq!(sandbox.run("check --format json").causes(), ["rows-dropped 2024-03-02?"]);
+}
+
+#[test]
+fn a_partition_as_people_save_it_merges_like_a_clean_one_or_is_refused() {
+    let history = "1,5,2024-03-01,9999-12-31\n2,6,2024-03-01,9999-12-31\n";
+    let with = |text: &str| {
+        let sandbox = table(history, "id,v", &["1,5\n2,6\n"]);
+        sandbox.write("partitions/2024-03-02.csv", text);
+        sandbox
+    };
+    let (merge, clean) = ("merge --date 2024-03-02", "id,v\n1,7\n3,8\n");
+    let alike = [
+        "Daily export,2024-03-02\nid,v\n1,7\n3,8\n",
+        "Report,Users\nv,id\n7,1\n8,3\n",
+        "id , v\n1 , 7\n3   , 8\n",
+        "\u{feff}id,v\n1,7\n\u{feff}ID,V\n3,8\n\u{1a}",
+    ];
+    for text in alike {
+        assert_eq!(with(text).ok(merge), with(clean).ok(merge), "{text:?}");
+    }
+    with("id,v\n1,7\n3,8\nTotal,15\n").refuses(merge, &["2024-03-02.csv:4", "a total"]);
+    with("id,v\n1,7\n合计：,7\n").refuses(merge, &["2024-03-02.csv:3", "a total"]);
+    with("id,v\n-,EUR\n1,7\n").refuses(merge, &["2024-03-02.csv:2", "units"]);
+    with("id,w\n1,7\n").refuses(merge, &["do not have: v"]);
+    assert!(with("id,v\nShell,1\nTotal,2\n").ok(merge).contains("Total,2,2024-03-02"));
+    with(clean).refuses("merge", &["--date 2024-03-02"]);
+    with(clean).refuses("merge --order-by v", &["partition is missing"]);
+    assert!(with(clean).ok("check").contains("2 rows of 2 keys"));
+}
+
+#[test]
+fn a_history_cut_within_its_last_date_is_refused() {
+    for end in ["2024-03-1", "9999-12", "2", ""] {
+        let history = format!("1,a,2024-03-01,9999-12-31\n2,a,2024-03-01,{end}");
+        table(&history, "", &[]).refuses("asof current", &["history.csv:3", "middle of its last date"]);
+    }
+    assert_eq!(table("1,a,2024-03-01,2024-03-05\n2,a,2024-03-01,", "", &[]).ok("asof current").lines().count(), 2);
+}
+
+#[test]
+fn odd_punctuation_is_written_back() {
+    let clean = "id,v,w,start_date,end_date\n1,a,x,2024-03-01,2024-03-01\n1,b,x,2024-03-02,9999-12-31\n";
+    let forms: [fn(&str) -> String; 5] = [
+        |text| text.replace('\n', "\r"),
+        |text| text.replace('\n', ",\n"),
+        |text| text.replace(',', " | "),
+        |text| text.replace("v,w", "v,v"),
+        |text| text.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\", \""))).collect(),
+    ];
+    for form in forms {
+        let sandbox = Sandbox::with(&[("history.csv", &form(clean))]);
+        sandbox.ok("rollback 2024-03-01 --in-place");
+        assert_eq!(sandbox.read("history.csv"), form("id,v,w,start_date,end_date\n1,a,x,2024-03-01,9999-12-31\n"));
+    }
+}
+
+#[test]
+fn a_typed_month_or_year_means_its_end() {
+    let sandbox = table("1,a,2024-03-01,2024-03-30\n1,b,2024-03-31,2024-12-30\n1,c,2024-12-31,9999-12-31\n", "", &[]);
+    for (when, value) in [("2024-03", "b"), ("202403", "b"), ("2024年3月", "b"), ("2024", "c"), ("2024-3-1", "a")] {
+        assert!(
+            sandbox.ok(&format!("asof {when} --timezone asia/shanghai")).contains(&format!("\n1,{value},")),
+            "{when}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn output_to_an_open_stream_loses_nothing_around_it() {
+    let sandbox = table("1,a,2024-03-01,9999-12-31\n", "", &[]);
+    for stream in ["/dev/stdout", "/dev/fd/1"] {
+        sandbox.shell(&format!("echo before > log; (lalian asof current -o {stream}; echo after) >> log"));
+        assert_eq!(sandbox.read("log"), format!("before\n{HEADER}1,a,2024-03-01,9999-12-31\nafter\n"));
+    }
+}
