@@ -44,6 +44,9 @@ struct Coverage {
     open: usize,
     present: usize,
     unchanged: usize,
+    /// The keys that the partition before it had, and how many of those it has too.
+    recent: usize,
+    stayed: usize,
 }
 
 /// The feed, and whether the last partition is mostly repeats or empty, as a snapshot cut short is.
@@ -66,9 +69,10 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
             else {
                 continue;
             };
-            coverage.open += 1;
+            let is_recent = usize::from(index == 0 || before.last().is_some_and(|(fed, _)| *fed == days[index - 1]));
+            (coverage.open, coverage.recent) = (coverage.open + 1, coverage.recent + is_recent);
             if let Some((_, row)) = after.first().filter(|(fed, _)| *fed == day) {
-                coverage.present += 1;
+                (coverage.present, coverage.stayed) = (coverage.present + 1, coverage.stayed + is_recent);
                 coverage.unchanged += usize::from(table.same_values(previous, *row));
                 continue;
             }
@@ -85,7 +89,7 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
     let is_full = |day: &&Coverage| {
         day.unchanged * 2 > day.open
             // With a balance among its columns, a snapshot repeats every key and no row.
-            || (day.open >= 20 && day.present * 10 >= day.open * 9 && returned * 2 <= absent)
+            || (day.recent >= 20 && day.stayed * 10 >= day.recent * 9 && day.present * 2 > day.open && returned * 2 <= absent)
             || (day.present * 10 > day.open * 6 && day.unchanged >= 2 && day.unchanged * 3 >= day.present)
     };
     let (full, telling) = (coverage.iter().filter(is_full).count(), coverage.iter().filter(|day| day.open > 0).count());

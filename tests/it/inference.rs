@@ -36,6 +36,11 @@ fn snapshots_are_known_although_every_row_changes() {
     let history = lines(0..30, |id| format!("{id},a,2024-03-01,9999-12-31"));
     let sandbox = table(&history, "id,v", &[&day(0, "a"), &day(1, "b")]);
     assert!(sandbox.ok("merge --date 2024-03-02").contains("\n0,a,2024-03-01,2024-03-01\n"));
+
+    let days: Vec<String> = (0..8).map(|number| day(2 * number, &number.to_string())).collect();
+    let sandbox = table("", "id,v", &days.iter().map(String::as_str).collect::<Vec<_>>());
+    sandbox.write("history.csv", sandbox.ok("replay --partitions partitions --feed changes"));
+    assert_eq!(sandbox.run("check --format json").causes(), ["missed-delete 2024-03-02"]);
 }
 
 #[test]
