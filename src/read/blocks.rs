@@ -22,8 +22,9 @@ use super::{Habits, Progress, Stop, columnar, limits};
 use crate::table::{Block, Chunk, Origin, Rows};
 use crate::words::{Error, read as say};
 
-/// A block and its separators fit in a core's own cache.
-const BLOCK_BYTES: u64 = 256 << 10;
+/// A block and its separators fit in a core's own cache. With its slack and the allocator's header
+/// it stays under 256 KiB, past which it would take a quarter more.
+const BLOCK_BYTES: u64 = 249 << 10;
 const SLACK_BYTES: u64 = 2 << 10;
 const BATCH_ROWS: usize = 4096;
 

@@ -17,8 +17,7 @@ pub struct Index {
 
 impl Index {
     pub fn build(rows: &Rows) -> Index {
-        let (order, mut starts) = sort::by_key(rows);
-        starts.push(order.len() as u32);
+        let (order, starts) = sort::by_key(rows);
         Index { order, starts }
     }
 

@@ -19,7 +19,7 @@ const MANY: usize = 1 << 16;
 type Entry = u64;
 const FIRST: Entry = 1 << 32;
 
-/// The rows in key order, and where each key starts in them.
+/// The rows in key order, and where each key starts in them, followed by their number.
 pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
     let survey = rows.chunks.par_iter().map(|chunk| Survey::of(windows(chunk))).reduce(Survey::default, Survey::join);
     let packing = survey.packing();
@@ -27,7 +27,7 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
     let bucket_bits = BUCKET_BITS.min((total / 256).max(1).ilog2());
     let bucket = |entry: Entry| (entry >> 32 >> (32 - bucket_bits)) as usize;
 
-    let chunks_per_task = rows.chunks.len().div_ceil(2 * rayon::current_num_threads()).clamp(1, 128);
+    let chunks_per_task = rows.chunks.len().div_ceil(2 * rayon::current_num_threads()).clamp(1, 64);
     let scatter = |(task, chunks): (usize, &[Chunk])| {
         let mut entries = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
         for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
@@ -61,7 +61,9 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
         }
         starts[..keys].to_vec()
     };
-    let starts: Vec<Vec<u32>> = slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
+    let mut starts: Vec<Vec<u32>> = slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
+    drop(scattered);
+    starts.push(vec![total as u32]);
     (order, starts.concat())
 }
 
