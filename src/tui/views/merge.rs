@@ -125,14 +125,15 @@ fn history(
     let title = theme.say(if is_after { say::after() } else { say::before() });
     let inner = canvas.panel(area, &title, &[canvas.plain(count.map(common::rows).unwrap_or_default())]);
     let room = usize::from(inner.height).saturating_sub(1);
-    // Where not every version has room, each key but the selected one shows its latest few.
+    // Where not every version has room, each key shows its latest few, and any that the day touched.
     let total: usize = keys.iter().map(|(_, passage)| passage.after.len()).sum();
     let each = if total <= room { room } else { (room / keys.len().max(1)).max(2) };
     let mut grid = cells.history_grid();
     let mut focus = 0;
     for (key, passage) in keys {
         let (own, other) = if is_after { (&passage.after, &passage.before) } else { (&passage.before, &passage.after) };
-        let each = if Some(*key) == cells.current() { room } else { each };
+        let untouched = passage.before.iter().zip(&passage.after).take_while(|(old, new)| old == new).count();
+        let each = each.max(passage.after.len() - untouched).min(room.max(2));
         let skipped = passage.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
         let twin = |version: &Version| {
             other.iter().rev().take(2 * each + 8).find(|twin| (twin.row, twin.start) == (version.row, version.start))
