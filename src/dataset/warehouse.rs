@@ -115,8 +115,15 @@ impl Described {
             return Described::from_settings(&location.title, location.settings);
         }
         let settings = location.settings.clone();
-        let sample = Dataset::load(location, Need::Everything, progress)?;
-        let table = sample.warehouse();
+        let load = |settings| Dataset::load(Location { settings, ..location.clone() }, Need::Everything, progress);
+        // The warehouse may have a day column that the sample, dated by its paths, does not.
+        let sample = load(settings.clone()).or_else(|error| {
+            let by_paths =
+                settings.day_column.as_ref().map(|_| load(Settings { day_column: None, ..settings.clone() }));
+            by_paths.and_then(Result::ok).ok_or(error)
+        })?;
+        let mut table = sample.warehouse();
+        table.day_column = settings.day_column.clone().unwrap_or(table.day_column);
         Ok(Described { table, settings, is_sure_of_ends: sample.is_sure_of_ends, sample: Some(sample) })
     }
 
