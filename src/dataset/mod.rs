@@ -1,5 +1,6 @@
 //! An opened table: settings, inference, and the jobs that can be run on it. The library's front door.
 
+mod choices;
 mod convention;
 mod convert;
 mod evidence;

@@ -3,7 +3,7 @@
 use crate::table::{Column, Instant};
 
 /// What a partition holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Feed {
     /// New and changed rows; absence means nothing.
@@ -16,7 +16,7 @@ pub enum Feed {
 }
 
 /// What a row that equals the open version does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unchanged {
     /// Opens nothing.

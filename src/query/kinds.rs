@@ -3,7 +3,7 @@
 use crate::merge::{Cursor, Lens, Zipper};
 use crate::table::{ByDay, Day, Instant, RowId, Table, Version};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableKind {
     /// A partition a day, of the rows that changed
     Incremental,
@@ -11,7 +11,6 @@ pub enum TableKind {
     Full,
     /// A partition a day, of every row
     Snapshot,
-    #[value(skip)]
     Zipper,
     /// A row per insert, update and delete
     Journal,

@@ -5,7 +5,7 @@ use chrono::Months;
 use super::{Instant, Spelling, Zone};
 
 /// Whether a version is still valid on the date written as its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ends {
     /// The end is the last valid day.

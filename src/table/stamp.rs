@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::{Day, Instant, Zone};
 
 /// Which of the two small numbers in `01/02/2024` comes first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DateOrder {
     /// 31/12/2024.
