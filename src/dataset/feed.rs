@@ -69,14 +69,17 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
             else {
                 continue;
             };
-            let is_recent = usize::from(index == 0 || before.last().is_some_and(|(fed, _)| *fed == days[index - 1]));
-            (coverage.open, coverage.recent) = (coverage.open + 1, coverage.recent + is_recent);
+            let came_last = index == 0 || before.last().is_some_and(|(fed, _)| *fed == days[index - 1]);
+            coverage.open += 1;
+            coverage.recent += usize::from(came_last);
             if let Some((_, row)) = after.first().filter(|(fed, _)| *fed == day) {
-                (coverage.present, coverage.stayed) = (coverage.present + 1, coverage.stayed + is_recent);
+                coverage.present += 1;
+                coverage.stayed += usize::from(came_last);
                 coverage.unchanged += usize::from(table.same_values(previous, *row));
                 continue;
             }
-            (absent, returned) = (absent + 1, returned + usize::from(!after.is_empty()));
+            absent += 1;
+            returned += usize::from(!after.is_empty());
             if stored.is_some() && Some(day) <= through {
                 *if specimen.valid_at(day.end()).is_some() {
                     &mut open_when_absent
@@ -86,12 +89,14 @@ pub fn infer(table: &Table, specimens: &[Specimen], days: &[Day], through: Optio
             }
         }
     }
-    let is_full = |day: &&Coverage| {
+    let repeats_rows = |day: &Coverage| {
         day.unchanged * 2 > day.open
-            // With a balance among its columns, a snapshot repeats every key and no row.
-            || (day.recent >= 20 && day.stayed * 10 >= day.recent * 9 && day.present * 2 > day.open && returned * 2 <= absent)
             || (day.present * 10 > day.open * 6 && day.unchanged >= 2 && day.unchanged * 3 >= day.present)
     };
+    // With a balance among its columns, a snapshot repeats every key and no row.
+    let repeats_keys =
+        |day: &Coverage| day.recent >= 20 && day.stayed * 10 >= day.recent * 9 && day.present * 2 > day.open;
+    let is_full = |day: &&Coverage| repeats_rows(day) || (repeats_keys(day) && returned * 2 <= absent);
     let (full, telling) = (coverage.iter().filter(is_full).count(), coverage.iter().filter(|day| day.open > 0).count());
     let is_snapshots = (full > 0 && full * 2 >= telling) || (closed_when_absent > 0 && open_when_absent == 0);
     (

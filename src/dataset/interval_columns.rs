@@ -95,13 +95,11 @@ pub fn find(
         &may_end,
     );
     let is_credible = |&(start, end): &(usize, usize)| {
-        {
-            // Under names of their own, two dates side by side are more likely a row's creation and update.
-            let is_nameless = names[end] == names::numbered(end);
-            profiles[end].far > 0
-                || given_end.is_some()
-                || (is_history && end == start + 1 && (is_nameless || profiles[end].blank > 0))
-        }
+        // Under names of their own, two dates side by side are more likely a row's creation and update.
+        let is_nameless = names[end] == names::numbered(end);
+        profiles[end].far > 0
+            || given_end.is_some()
+            || (is_history && end == start + 1 && (is_nameless || profiles[end].blank > 0))
     };
     let rank = |&(start, end): &(usize, usize)| {
         (

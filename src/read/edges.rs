@@ -47,10 +47,9 @@ pub fn confirm(content: &Content, head: &[u8], body: usize, delimiter: u8, has_h
 
 /// Words without a digit above numbers, where the first column is one of ids.
 fn is_units(row: &Row, others: &[Row]) -> bool {
-    let is_number = |cell: &[u8]| value::is_number(cell);
     let is_word = |cell: &[u8]| !matches!(cell, b"" | b"\\N" | b"NULL" | b"null") && !has_digit(cell);
     let heads_numbers = |column: usize| {
-        is_word(row[column]) && others.iter().all(|other| other.len() == row.len() && is_number(other[column]))
+        is_word(row[column]) && others.iter().all(|other| other.len() == row.len() && value::is_number(other[column]))
     };
     !others.is_empty()
         && !row.iter().any(|cell| has_digit(cell))
