@@ -17,8 +17,11 @@ fn main() {
     };
     let milliseconds = |duration: Duration| duration.as_secs_f64() * 1000.0;
     let began = Instant::now();
-    let mut session =
-        pty::Session::start(&format!("'{}' '{folder}'", env!("CARGO_BIN_EXE_lalian")), ".".as_ref(), (200, 50));
+    let mut session = pty::Session::start(
+        &format!("'{}' '{folder}'", env!("CARGO_BIN_EXE_lalian")),
+        ".".as_ref(),
+        (200, 50),
+    );
     println!("first frame {:7.1} ms", milliseconds(session.wait_for("lalian") - began));
     println!("usable      {:7.1} ms", milliseconds(session.wait_for("as of") - began));
 
@@ -45,12 +48,16 @@ fn main() {
         };
         let mut times: Vec<Duration> = keys.iter().cycle().take(PRESSES).map(&mut press).collect();
         times.sort_unstable();
-        let [median, p99] = [50, 99].map(|percent| milliseconds(times[PRESSES * percent / 100 - 1]));
+        let [median, p99] =
+            [50, 99].map(|percent| milliseconds(times[PRESSES * percent / 100 - 1]));
         println!("{name:11} {median:7.1} ms median {p99:5.1} ms p99");
     }
     session.send("1");
     session.settle(10 * REPEAT);
     let pressed = Instant::now();
     session.send(&format!("{}?", "[]".repeat(500)));
-    println!("1,000 keys  {:7.1} ms, sent at once", milliseconds(session.wait_for("Moving and finding") - pressed));
+    println!(
+        "1,000 keys  {:7.1} ms, sent at once",
+        milliseconds(session.wait_for("Moving and finding") - pressed)
+    );
 }

@@ -16,7 +16,8 @@ const PICTURES: [(&str, &str, (u16, u16), &str); 5] = [
     ("check", "sample-data/orders-broken", (80, 24), "4"),
     ("fault", "sample-data/orders-broken", (100, 24), "4jj\r}"),
 ];
-const PALETTE: [&str; 8] = ["#1d2026", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#dcdfe4"];
+const PALETTE: [&str; 8] =
+    ["#1d2026", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#dcdfe4"];
 const CELL: (f32, f32) = (9.0, 19.0);
 const MARGIN: f32 = 12.0;
 
@@ -25,13 +26,17 @@ fn main() -> std::io::Result<()> {
     assert!(Command::new(env!("CARGO")).arg("build").current_dir(project).status()?.success());
     let program = std::env::current_exe()?.with_file_name("../lalian");
     for (name, arguments, size, keys) in PICTURES {
-        let mut session = pty::Session::start(&format!("'{}' {arguments}", program.display()), project, size);
+        let mut session =
+            pty::Session::start(&format!("'{}' {arguments}", program.display()), project, size);
         session.wait_for("9999-12-31");
         for key in keys.chars() {
             session.send(&key.to_string());
             session.settle(Duration::from_millis(150));
         }
-        std::fs::write(project.join(format!("docs/pictures/{name}.svg")), svg(session.screen(), size))?;
+        std::fs::write(
+            project.join(format!("docs/pictures/{name}.svg")),
+            svg(session.screen(), size),
+        )?;
     }
     Ok(())
 }
@@ -78,15 +83,16 @@ impl Word {
 }
 
 fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
-    let (width, height) = (f32::from(columns) * CELL.0 + 2.0 * MARGIN, f32::from(rows) * CELL.1 + 2.0 * MARGIN);
+    let (width, height) =
+        (f32::from(columns) * CELL.0 + 2.0 * MARGIN, f32::from(rows) * CELL.1 + 2.0 * MARGIN);
     let (mut backgrounds, mut shapes, mut texts) =
         (String::new(), std::collections::BTreeMap::<_, String>::new(), String::new());
     for row in 0..rows {
         let y = MARGIN + f32::from(row) * CELL.1;
         let mut words: Vec<Word> = Vec::new();
-        for (x, cell) in
-            (0..columns).filter_map(|column| Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?)))
-        {
+        for (x, cell) in (0..columns).filter_map(|column| {
+            Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?))
+        }) {
             let Some(glyph) = cell.contents().chars().next() else { continue };
             let own = if let vt100::Color::Idx(index) = cell.fgcolor() {
                 PALETTE[usize::from(index % 8)]
@@ -111,21 +117,33 @@ fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
                 let _ = write!(shapes.entry(colour).or_default(), "M{x} {y}{path}");
             } else if glyph != ' ' {
                 let style = (colour, cell.bold());
-                let follows = |word: &&mut Word| word.style == style && word.text.is_ascii() && word.end() == x;
+                let follows = |word: &&mut Word| {
+                    word.style == style && word.text.is_ascii() && word.end() == x
+                };
                 match words.last_mut().filter(follows).filter(|_| glyph.is_ascii()) {
                     Some(word) => word.text.push(glyph),
-                    None => words.push(Word { x: x + f32::from(u8::from(cell.is_wide())), style, text: glyph.into() }),
+                    None => words.push(Word {
+                        x: x + f32::from(u8::from(cell.is_wide())),
+                        style,
+                        text: glyph.into(),
+                    }),
                 }
             }
         }
         for Word { x, style: (colour, is_bold), text } in words {
             let weight = if is_bold { r#" font-weight="bold""# } else { "" };
             let text = text.replace('&', "&amp;").replace('<', "&lt;");
-            let _ = writeln!(texts, r#"<text x="{x}" y="{}" fill="{colour}"{weight}>{text}</text>"#, y + 14.5);
+            let _ = writeln!(
+                texts,
+                r#"<text x="{x}" y="{}" fill="{colour}"{weight}>{text}</text>"#,
+                y + 14.5
+            );
         }
     }
-    let shapes: String =
-        shapes.iter().map(|(colour, path)| format!("<path fill=\"{colour}\" d=\"{path}\"/>\n")).collect();
+    let shapes: String = shapes
+        .iter()
+        .map(|(colour, path)| format!("<path fill=\"{colour}\" d=\"{path}\"/>\n"))
+        .collect();
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-size="15" font-family="DejaVu Sans Mono,Menlo,Consolas,Noto Sans CJK SC,monospace">
 <rect width="100%" height="100%" rx="8" fill="{}"/>

@@ -16,21 +16,23 @@
 mod check;
 #[doc(hidden)]
 pub mod cli;
-mod dataset;
+mod commands;
+mod infer;
+mod job;
 mod merge;
 mod query;
-mod read;
+mod sink;
+mod source;
 mod sql;
 mod table;
 mod tui;
 mod words;
-mod write;
 
 pub use check::{CauseKind, Kind};
-pub use dataset::report::{CauseReport, FindingReport};
-pub use dataset::{Dataset, Record, Report, Settings};
-pub use merge::{Feed, Unchanged};
+pub use commands::report::{CauseReport, FindingReport, Verdict};
+pub use commands::{Dataset, Record, Report};
+pub use job::{ColumnSetting, Feed, GeneratedKind, Runs, Settings, Unchanged};
 pub use query::When;
 pub use table::stamp::DateOrder;
-pub use table::{Day, Ends, Instant, Place};
-pub use words::{Error, Lang, Result};
+pub use table::{Day, Ends, Instant, Place, Quoting};
+pub use words::{Error, ErrorKind, Lang, Result};

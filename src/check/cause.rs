@@ -1,11 +1,13 @@
 //! A cause: the mistake, its day, the keys that it broke and what that costs.
 
 use super::Cost;
-use crate::merge::{Flaws, Slip};
-use crate::table::{Column, Day, KeyId};
+use crate::merge::{Flaws, RunId, Slip};
+use crate::table::{Column, KeyId};
 
 /// What happened. Of two kinds that explain the same rows, the earlier here is named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum CauseKind {
     RunTwice,
@@ -52,9 +54,9 @@ impl CauseKind {
 pub struct Cause {
     pub kind: CauseKind,
     /// The earliest partition at which the mistake alters the result.
-    pub date: Option<Day>,
+    pub date: Option<RunId>,
     /// The last such partition, or the day after which an old one ran.
-    pub until: Option<Day>,
+    pub until: Option<RunId>,
     /// The column of the creation guard that dropped rows.
     pub guard: Option<Column>,
     pub keys: Vec<KeyId>,
@@ -63,11 +65,20 @@ pub struct Cause {
     /// Unknown where there is no replay to hold the keys against.
     pub cost: Option<Cost>,
     /// Other mistakes that give the same rows.
-    pub alternatives: Vec<(CauseKind, Day)>,
+    pub alternatives: Vec<(CauseKind, RunId)>,
 }
 
 impl Cause {
-    pub(super) fn unconfirmed(kind: CauseKind, date: Option<Day>, keys: Vec<KeyId>) -> Cause {
-        Cause { kind, date, until: None, guard: None, keys, confirmed: false, cost: None, alternatives: Vec::new() }
+    pub(super) fn unconfirmed(kind: CauseKind, date: Option<RunId>, keys: Vec<KeyId>) -> Cause {
+        Cause {
+            kind,
+            date,
+            until: None,
+            guard: None,
+            keys,
+            confirmed: false,
+            cost: None,
+            alternatives: Vec::new(),
+        }
     }
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use super::structure::is_well_formed;
-use crate::table::{Day, Ends, Instant, Table, Version};
+use crate::merge::{Calendar, RunId};
+use crate::table::{Ends, Instant, Table, Version};
 
 /// Whether two sorted chains tell the same story. Splits between equal neighbours do not count.
 #[inline]
@@ -28,7 +29,7 @@ impl Differences {
     }
 
     /// The starts and ends that one side has and the other lacks, which is where runs differed.
-    pub fn days(&self) -> Vec<Day> {
+    pub fn runs(&self, calendar: &Calendar) -> Vec<RunId> {
         let edges = |versions: &[Version], edge: fn(&Version) -> Instant| {
             let mut edges: Vec<Instant> = versions.iter().map(edge).collect();
             edges.sort_unstable();
@@ -40,23 +41,27 @@ impl Differences {
             let count = |edges: &[Instant], at: &Instant| {
                 edges.partition_point(|edge| edge <= at) - edges.partition_point(|edge| edge < at)
             };
-            days.extend(ours.iter().chain(&theirs).filter(|at| count(&ours, at) != count(&theirs, at)));
+            days.extend(
+                ours.iter().chain(&theirs).filter(|at| count(&ours, at) != count(&theirs, at)),
+            );
         }
         if days.is_empty() {
             days.extend(self.surplus.iter().map(|version| version.start));
         }
-        let mut days: Vec<Day> =
-            days.into_iter().filter(|at| *at != Instant::OPEN && !at.is_dawn()).map(Instant::day).collect();
-        days.sort_unstable();
-        days.dedup();
-        days
+        let is_a_time = |at: &Instant| *at != Instant::OPEN && !at.is_backdated();
+        let mut runs: Vec<RunId> =
+            days.into_iter().filter(is_a_time).map(|at| calendar.run_at(at)).collect();
+        runs.sort_unstable();
+        runs.dedup();
+        runs
     }
 }
 
 #[inline]
 pub fn differences(table: &Table, stored: &[Version], replayed: &[Version]) -> Differences {
-    let is_twin =
-        |(a, b): (&Version, &Version)| (a.start, a.end) == (b.start, b.end) && table.same_values(a.row, b.row);
+    let is_twin = |(a, b): (&Version, &Version)| {
+        (a.start, a.end) == (b.start, b.end) && table.same_supplied(a, b)
+    };
     if stored.len() == replayed.len() && stored.iter().zip(replayed).all(is_twin) {
         Differences::default()
     } else {
@@ -67,14 +72,21 @@ pub fn differences(table: &Table, stored: &[Version], replayed: &[Version]) -> D
 fn sort_out(table: &Table, stored: &[Version], replayed: &[Version]) -> Differences {
     let (stored, replayed) = (telling(table, stored), telling(table, replayed));
     let mut found = Differences::default();
-    if is_well_formed(&stored) && is_well_formed(&replayed) && first_difference(table, &stored, &replayed).is_none() {
+    if is_well_formed(&stored)
+        && is_well_formed(&replayed)
+        && first_difference(table, &stored, &replayed).is_none()
+    {
         return found;
     }
     let interval = |version: &Version| (version.start, version.end);
     let mut rest: &[Version] = &replayed;
     for alike in stored.chunk_by(|a, b| interval(a) == interval(b)) {
-        let earlier = rest.iter().take_while(|version| interval(version) < interval(&alike[0])).count();
-        let same = rest[earlier..].iter().take_while(|version| interval(version) == interval(&alike[0])).count();
+        let earlier =
+            rest.iter().take_while(|version| interval(version) < interval(&alike[0])).count();
+        let same = rest[earlier..]
+            .iter()
+            .take_while(|version| interval(version) == interval(&alike[0]))
+            .count();
         found.missing.extend_from_slice(&rest[..earlier + same]);
         rest = &rest[earlier + same..];
         let candidates = found.missing.len() - same;
@@ -82,7 +94,7 @@ fn sort_out(table: &Table, stored: &[Version], replayed: &[Version]) -> Differen
             match found.missing[candidates..]
                 .iter()
                 .take(4096)
-                .position(|other| table.same_values(version.row, other.row))
+                .position(|other| table.same_supplied(version, other))
             {
                 Some(at) => drop(found.missing.swap_remove(candidates + at)),
                 None => found.surplus.push(*version),
@@ -106,7 +118,9 @@ fn telling<'a>(table: &Table, chain: &'a [Version]) -> Cow<'a, [Version]> {
                 .any(|next| table.same_values(version.row, next.row))
         };
         table.is_delete_marker(version)
-            || (version.start == version.end && table.convention.ends == Ends::Exclusive && !has_twin())
+            || (version.start == version.end
+                && table.convention.ends == Ends::Exclusive
+                && !has_twin())
     };
     if (0..chain.len()).any(is_mute) {
         (0..chain.len()).filter(|&index| !is_mute(index)).map(|index| chain[index]).collect()
@@ -128,7 +142,13 @@ pub fn first_difference(table: &Table, a: &[Version], b: &[Version]) -> Option<I
             (x, y) => return x.or(y).map(|version| version.start.max(reached)),
         };
         let (from_x, from_y) = (x.start.max(reached), y.start.max(reached));
-        if from_x != from_y || !table.same_values(x.row, y.row) {
+        // Where one side has split a version, its halves may carry different values.
+        let is_same = if (x.start, x.end) == (y.start, y.end) {
+            table.same_supplied(&x, &y)
+        } else {
+            table.same_values(x.row, y.row)
+        };
+        if from_x != from_y || !is_same {
             return Some(from_x.min(from_y));
         }
         reached = x.end.min(y.end);

@@ -2,7 +2,7 @@
 
 use super::compare::first_difference;
 use super::structure::is_well_formed;
-use crate::table::{Day, Table, Version};
+use crate::table::{Instant, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
@@ -33,18 +33,22 @@ impl Cost {
 }
 
 /// How queries of a `damaged` chain differ from those of the `right` one.
-pub fn harm(table: &Table, damaged: &[Version], right: &[Version], today: Day) -> Harm {
-    let is_current = |version: &&Version| version.is_open() || version.is_valid_at(today.end());
-    let (mut ours, mut theirs) = (damaged.iter().filter(is_current), right.iter().filter(is_current));
+pub fn harm(table: &Table, damaged: &[Version], right: &[Version], now: Instant) -> Harm {
+    let is_current = |version: &&Version| version.is_open() || version.is_valid_at(now);
+    let (mut ours, mut theirs) =
+        (damaged.iter().filter(is_current), right.iter().filter(is_current));
     let is_right_today = match (ours.next(), ours.next(), theirs.next()) {
         (None, _, None) => true,
-        (Some(ours), None, Some(theirs)) => ours.is_open() && table.same_values(ours.row, theirs.row),
+        (Some(ours), None, Some(theirs)) => {
+            ours.is_open() && table.same_values(ours.row, theirs.row)
+        }
         _ => false,
     };
     if !is_right_today {
         return Harm::WrongToday;
     }
-    let visible: Vec<Version> = damaged.iter().copied().filter(|version| !version.is_empty()).collect();
+    let visible: Vec<Version> =
+        damaged.iter().copied().filter(|version| !version.is_empty()).collect();
     if is_well_formed(&visible) && first_difference(table, &visible, right).is_none() {
         Harm::Harmless
     } else {

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::CauseKind;
 use super::compare::{Differences, differences};
 use super::propose::{self, is_lasting};
-use crate::merge::{Job, KeyRows, Lens, Mistake, Plan, Slip, Unchanged, Work, Zipper};
-use crate::table::Day;
+use crate::job::Unchanged;
+use crate::merge::{KeyRows, Lens, Mistake, Plan, RunId, Slip, SqlStyle, Work, Zipper};
 
 const MOST_MISTAKES: usize = 12;
 /// How many of the best first moves are followed up when none helps on its own.
@@ -16,13 +16,13 @@ const MOST_SPOILED: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
-    pub job: Job,
+    pub style: SqlStyle,
     pub mistakes: Vec<Mistake>,
 }
 
 impl Scenario {
     pub fn plan(&self, zipper: &Zipper) -> Plan {
-        zipper.plan(self.job, &self.mistakes)
+        zipper.plan(self.style, &self.mistakes)
     }
 
     pub fn without(&self, index: usize) -> Scenario {
@@ -32,7 +32,10 @@ impl Scenario {
     }
 
     fn with(&self, mistake: Mistake) -> Scenario {
-        Scenario { job: self.job, mistakes: self.mistakes.iter().copied().chain([mistake]).collect() }
+        Scenario {
+            style: self.style,
+            mistakes: self.mistakes.iter().copied().chain([mistake]).collect(),
+        }
     }
 }
 
@@ -46,7 +49,7 @@ struct Score {
 
 pub struct Search<'a> {
     pub zipper: &'a Zipper,
-    pub through: Day,
+    pub through: RunId,
     /// The keys on trial, each with whether it is sound and must stay matched. Sound ones come first.
     pub keys: Vec<(KeyRows, bool)>,
 }
@@ -54,20 +57,28 @@ pub struct Search<'a> {
 impl Search<'_> {
     /// Tries each way of writing the job until one explains every key.
     pub fn best(&self, start: &Scenario) -> Scenario {
-        let styles = [(Unchanged::Version, false), (Unchanged::Skip, false), (Unchanged::Skip, true)];
-        let jobs = [true, false]
-            .into_iter()
-            .flat_map(|fan_out| styles.map(|(unchanged, row_wise)| Job { unchanged, fan_out, row_wise }));
-        let has_repeats =
-            self.keys.iter().any(|(rows, _)| rows.stored.windows(2).any(|pair| pair[0].start == pair[1].start));
-        let jobs = jobs.filter(|job| *job != start.job && (has_repeats || job.fan_out));
+        let styles =
+            [(Unchanged::Version, false), (Unchanged::Skip, false), (Unchanged::Skip, true)];
+        let jobs = [true, false].into_iter().flat_map(|fan_out| {
+            styles.map(|(unchanged, row_wise)| SqlStyle { unchanged, fan_out, row_wise })
+        });
+        let has_repeats = self
+            .keys
+            .iter()
+            .any(|(rows, _)| rows.stored.windows(2).any(|pair| pair[0].start == pair[1].start));
+        let jobs = jobs.filter(|style| {
+            *style != start.style
+                && (has_repeats || self.zipper.rules.has_own_clock() || style.fan_out)
+        });
         let mut best = self.descend(self.scored(start.clone()));
-        for job in jobs {
+        for style in jobs {
             for mistakes in [best.1.mistakes.clone(), Vec::new()] {
                 if best.0.misfit > 0 {
-                    best = std::cmp::min_by_key(best, self.descend(self.scored(Scenario { job, mistakes })), |found| {
-                        found.0
-                    });
+                    best = std::cmp::min_by_key(
+                        best,
+                        self.descend(self.scored(Scenario { style, mistakes })),
+                        |found| found.0,
+                    );
                 }
             }
         }
@@ -77,8 +88,11 @@ impl Search<'_> {
 
     /// Other single mistakes that would do as well as the scenario's mistake at `index`.
     pub fn alternatives(&self, scenario: &Scenario, index: usize) -> Vec<Mistake> {
-        let (rest, misfit, own) =
-            (scenario.without(index), self.score(scenario, usize::MAX).misfit, scenario.mistakes[index]);
+        let (rest, misfit, own) = (
+            scenario.without(index),
+            self.score(scenario, usize::MAX).misfit,
+            scenario.mistakes[index],
+        );
         let (mut proposed, _) = self.propose(&rest);
         proposed.retain(|other| {
             CauseKind::of(other.slip) != CauseKind::of(own.slip)
@@ -89,7 +103,8 @@ impl Search<'_> {
 
     /// Gives up, with some score above `bound`, once it cannot be as good as that.
     fn score(&self, scenario: &Scenario, bound: usize) -> Score {
-        let (plan, mut work, mut misfit, mut spoiled) = (scenario.plan(self.zipper), Work::default(), 0, 0);
+        let (plan, mut work, mut misfit, mut spoiled) =
+            (scenario.plan(self.zipper), Work::default(), 0, 0);
         for (rows, is_sound) in &self.keys {
             let chain = self.zipper.chain(rows, Lens::Replay(&plan), self.through, &mut work);
             let distance = differences(&self.zipper.table, &rows.stored, chain).len();
@@ -103,7 +118,8 @@ impl Search<'_> {
                 break;
             }
         }
-        let rank = scenario.mistakes.iter().map(|mistake| CauseKind::of(mistake.slip) as usize).sum();
+        let rank =
+            scenario.mistakes.iter().map(|mistake| CauseKind::of(mistake.slip) as usize).sum();
         Score { misfit, mistakes: scenario.mistakes.len(), rank }
     }
 
@@ -125,46 +141,59 @@ impl Search<'_> {
     /// New mistakes to add, and other forms of those that the scenario has.
     fn propose(&self, scenario: &Scenario) -> (Vec<Mistake>, Vec<Scenario>) {
         let unmatched = self.unmatched(scenario);
-        let days = propose::suspect_days(self.zipper, &unmatched, self.through);
+        let runs = propose::suspect_runs(self.zipper, &unmatched, self.through);
         let mut revised = Vec::new();
         for (index, &mistake) in scenario.mistakes.iter().enumerate() {
             let rest = scenario.without(index);
             let mut forms = Vec::new();
             if is_lasting(mistake.slip) {
-                let edges = days
+                let edges = runs
                     .iter()
-                    .flat_map(|&day| [day - 1, day, day + 1])
-                    .chain([self.zipper.calendar.base_end().day(), Day::LAST]);
-                forms.extend(edges.flat_map(|day| [Mistake { day, ..mistake }, Mistake { last: day, ..mistake }]));
-            } else if matches!(mistake.slip, Slip::RerunAfter(_) | Slip::RanAfter(_) | Slip::RunTwice | Slip::Skipped) {
-                let later =
-                    propose::later_days(self.zipper, &unmatched, mistake.day).into_iter().chain(days.iter().copied());
+                    .flat_map(|&run| [run - 1, run, run + 1])
+                    .chain([self.zipper.calendar.first_replayed(), RunId::LAST]);
+                forms.extend(edges.flat_map(|run| {
+                    [Mistake { run, ..mistake }, Mistake { last: run, ..mistake }]
+                }));
+            } else if matches!(
+                mistake.slip,
+                Slip::RerunAfter(_) | Slip::RanAfter(_) | Slip::RunTwice | Slip::Skipped
+            ) {
+                let later = propose::later_runs(self.zipper, &unmatched, mistake.run)
+                    .into_iter()
+                    .chain(runs.iter().copied());
                 let slips = later
-                    .filter(|later| *later > mistake.day)
+                    .filter(|later| *later > mistake.run)
                     .flat_map(|later| [Slip::RerunAfter(later), Slip::RanAfter(later)]);
                 forms.extend(slips.map(|slip| Mistake { slip, ..mistake }));
             }
             forms.sort_unstable();
             forms.dedup();
             revised.extend(
-                forms.into_iter().filter(|form| form.day <= form.last && *form != mistake).map(|form| rest.with(form)),
+                forms
+                    .into_iter()
+                    .filter(|form| form.run <= form.last && *form != mistake)
+                    .map(|form| rest.with(form)),
             );
             revised.push(rest);
         }
         let mut added = if unmatched.is_empty() {
             Vec::new()
         } else {
-            propose::mistakes(self.zipper, scenario.job, &unmatched, &days)
+            propose::mistakes(self.zipper, scenario.style, &unmatched, &runs)
         };
-        added.retain(|mistake| !scenario.mistakes.contains(mistake) && scenario.mistakes.len() < MOST_MISTAKES);
+        added.retain(|mistake| {
+            !scenario.mistakes.contains(mistake) && scenario.mistakes.len() < MOST_MISTAKES
+        });
         (added, revised)
     }
 
     /// The scenarios one move away, best first, of those that score within `bound`.
     fn neighbours(&self, scenario: &Scenario, bound: usize) -> Vec<(Score, Scenario)> {
         let (added, revised) = self.propose(scenario);
-        let all: Vec<Scenario> =
-            revised.into_iter().chain(added.into_iter().map(|mistake| scenario.with(mistake))).collect();
+        let all: Vec<Scenario> = revised
+            .into_iter()
+            .chain(added.into_iter().map(|mistake| scenario.with(mistake)))
+            .collect();
         let mut scored: Vec<_> = all
             .into_par_iter()
             .map(|next| (self.score(&next, bound), next))
@@ -176,7 +205,11 @@ impl Search<'_> {
 
     /// Takes the best move until none helps.
     fn descend(&self, mut best: (Score, Scenario)) -> (Score, Scenario) {
-        while let Some(next) = self.neighbours(&best.1, best.0.misfit).into_iter().next().filter(|next| next.0 < best.0)
+        while let Some(next) = self
+            .neighbours(&best.1, best.0.misfit)
+            .into_iter()
+            .next()
+            .filter(|next| next.0 < best.0)
         {
             best = next;
         }
@@ -191,14 +224,20 @@ impl Search<'_> {
     fn improve(&self, mut best: (Score, Scenario)) -> (Score, Scenario) {
         while best.0.misfit > 0 || best.0.mistakes > 1 {
             let rests = (0..best.1.mistakes.len()).map(|index| best.1.without(index));
-            let is_new =
-                |next: &(Score, Scenario)| next.1.mistakes.iter().any(|mistake| !best.1.mistakes.contains(mistake));
+            let is_new = |next: &(Score, Scenario)| {
+                next.1.mistakes.iter().any(|mistake| !best.1.mistakes.contains(mistake))
+            };
             let swaps = rests.filter_map(|rest| {
-                self.neighbours(&rest, self.score(&rest, usize::MAX).misfit).into_iter().find(is_new)
+                self.neighbours(&rest, self.score(&rest, usize::MAX).misfit)
+                    .into_iter()
+                    .find(is_new)
             });
-            let sideways =
-                (best.0.misfit > 0).then(|| self.neighbours(&best.1, best.0.misfit + 100)).into_iter().flatten();
-            let starts = swaps.chain(sideways.filter(|next| next.0.misfit != best.0.misfit).take(LOOKAHEAD));
+            let sideways = (best.0.misfit > 0)
+                .then(|| self.neighbours(&best.1, best.0.misfit + 100))
+                .into_iter()
+                .flatten();
+            let starts =
+                swaps.chain(sideways.filter(|next| next.0.misfit != best.0.misfit).take(LOOKAHEAD));
             match starts.map(|start| self.descend(start)).find(|found| found.0 < best.0) {
                 Some(better) => best = better,
                 None => break,
@@ -211,7 +250,13 @@ impl Search<'_> {
     fn prune(&self, mut scenario: Scenario) -> Scenario {
         let unmatched = |scenario: &Scenario| {
             let keys: Vec<_> = self.unmatched(scenario).iter().map(|(rows, _)| rows.key).collect();
-            (self.keys.iter().filter(|(rows, is_sound)| *is_sound && keys.contains(&rows.key)).count(), keys.len())
+            (
+                self.keys
+                    .iter()
+                    .filter(|(rows, is_sound)| *is_sound && keys.contains(&rows.key))
+                    .count(),
+                keys.len(),
+            )
         };
         while let Some(rest) = (0..scenario.mistakes.len())
             .rev()
@@ -228,8 +273,9 @@ impl Search<'_> {
         let misfit = self.score(&scenario, usize::MAX).misfit;
         for index in 0..scenario.mistakes.len() {
             let mut wider = scenario.clone();
-            wider.mistakes[index].day = self.zipper.calendar.base_end().day();
-            if is_lasting(wider.mistakes[index].slip) && self.score(&wider, misfit).misfit <= misfit {
+            wider.mistakes[index].run = self.zipper.calendar.first_replayed();
+            if is_lasting(wider.mistakes[index].slip) && self.score(&wider, misfit).misfit <= misfit
+            {
                 scenario = wider;
             }
         }

@@ -5,7 +5,11 @@ use crate::table::{Ends, Table, Version};
 
 /// Reports each fault of a sorted chain with the versions that show it.
 #[inline]
-pub fn faults(table: &Table, chain: &[Version], mut report: impl FnMut(Kind, &Version, Option<&Version>)) {
+pub fn faults(
+    table: &Table,
+    chain: &[Version],
+    mut report: impl FnMut(Kind, &Version, Option<&Version>),
+) {
     let digest = |version: &Version| table.rows.get(version.row).digest;
     // The version that reaches furthest, which is what a nested one overlaps.
     let mut furthest: Option<&Version> = None;
@@ -14,8 +18,11 @@ pub fn faults(table: &Table, chain: &[Version], mut report: impl FnMut(Kind, &Ve
         if (chain[alike_from].start, chain[alike_from].end) != (version.start, version.end) {
             alike_from = index;
         }
-        if let Some(twin) =
-            chain[alike_from..index].iter().rev().take(64).find(|other| digest(other) == digest(version))
+        if let Some(twin) = chain[alike_from..index]
+            .iter()
+            .rev()
+            .take(64)
+            .find(|other| digest(other) == digest(version))
         {
             report(Kind::Duplicate, version, Some(twin));
             if version.is_open() {
@@ -24,7 +31,8 @@ pub fn faults(table: &Table, chain: &[Version], mut report: impl FnMut(Kind, &Ve
             continue;
         }
         if version.is_empty() {
-            let is_inverted = version.end < version.start || table.convention.ends == Ends::Inclusive;
+            let is_inverted =
+                version.end < version.start || table.convention.ends == Ends::Inclusive;
             report(if is_inverted { Kind::Inverted } else { Kind::ZeroLength }, version, None);
             continue;
         }

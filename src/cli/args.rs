@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{asof, check, convert, diff, merge, replay, revise, show, sql};
-use crate::dataset::Settings;
+use super::{asof, check, convert, diff, job, merge, replay, revise, show, sql};
+use crate::job::Settings;
 
 /// Explore, check and mend zipper tables (type 2 slowly changing dimensions)
 ///
@@ -75,9 +75,9 @@ pub enum Command {
     ///
     /// 把拉链表回滚到某天合并之后的状态
     Rollback {
-        /// The last day to keep
+        /// The last partition to keep
         ///
-        /// 保留到哪一天
+        /// 保留到哪一天的分区
         date: String,
         #[command(flatten)]
         args: revise::Args,
@@ -85,7 +85,19 @@ pub enum Command {
     /// Give the history as it should be
     ///
     /// 把拉链表修复成应有的样子
-    Repair(revise::Args),
+    Repair {
+        #[command(flatten)]
+        args: revise::Args,
+        /// Also replace the rows of keys whose damage has no proved cause
+        ///
+        /// 原因未经证实的键也用回放的结果替换
+        #[arg(long)]
+        rebuild: bool,
+    },
+    /// Print the job that built the table, as it was learned from the rows
+    ///
+    /// 输出从数据中学到的、生成这张表的任务
+    Job(job::Args),
     /// Write the history as another kind of table
     ///
     /// 把拉链表转换成其他类型的表
@@ -103,9 +115,9 @@ pub enum Command {
     ///
     /// 输出在数仓（Spark 或 DuckDB）中运行任务的 SQL
     Sql(sql::Args),
-    /// Write what was inferred to lalian.toml
+    /// Write the job to lalian.toml
     ///
-    /// 把推断出的设置写入 lalian.toml
+    /// 把学到的任务写入 lalian.toml
     Init {
         #[command(flatten)]
         table: TablePath,

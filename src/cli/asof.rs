@@ -1,13 +1,17 @@
 //! `lalian asof`.
 
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::dataset::{Dataset, Need, typed};
+use crate::commands::{Dataset, OpenTable};
+use crate::job::typed;
 use crate::query::When;
-use crate::read::Interest;
+use crate::source::{Interest, Need};
+use crate::table::stamp::DateOrder;
 use crate::table::{Instant, Key, Zone};
 use crate::words::{Result, cli as say, common};
 
@@ -29,58 +33,62 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let (dataset, [when]) = read_at([&args.when], false, &args.table, context)?;
-    let conditions =
-        args.conditions.iter().map(|text| dataset.condition(text, "--where")).collect::<Result<Vec<_>>>()?;
-    args.output.write(&dataset.as_of_sheet(when, &conditions), &dataset, context)
+    let opened = OpenTable::new(context.locate(&args.table)?)?;
+    let when = typed_time(&args.when, &opened, context)?;
+    let dataset = read_at(&opened, [when], false, context)?;
+    context.introduce(&dataset);
+    let conditions = args
+        .conditions
+        .iter()
+        .map(|text| dataset.condition(text, "--where"))
+        .collect::<Result<Vec<_>>>()?;
+    args.output.write(&dataset.as_of_rows(when, &conditions), &dataset, context)
 }
 
-/// Opens only what is needed to say which rows are valid at some typed times.
+/// Loads only what is needed to say which rows are valid at some times.
 /// With `skips_steady`, rows that are valid at all of them are passed over.
 pub fn read_at<const N: usize>(
-    texts: [&str; N],
+    opened: &Arc<OpenTable>,
+    times: [When; N],
     skips_steady: bool,
-    table: &TablePath,
     context: &Context,
-) -> Result<(std::mem::ManuallyDrop<Dataset>, [When; N])> {
-    let parse_all = |zone| {
-        let mut times = [When::Current; N];
-        texts
-            .iter()
-            .zip(&mut times)
-            .try_for_each(|(text, time)| parse(text, context, zone).map(|when| *time = when))
-            .map(|()| times)
-    };
-    // The table's zone is not known yet, so a time with an offset is looked for in any zone.
-    let [west, east] = [-1, 1].map(|sign| parse_all(Zone::Fixed(sign * 18 * 3600)));
-    let widest = |(west, east)| {
-        if let (When::During(first, _), When::During(_, last)) = (west, east) {
-            When::During(first, last)
-        } else {
-            When::Current
-        }
-    };
-    let (west, east) = (west?, east?);
-    let rough: [When; N] = std::array::from_fn(|index| widest((west[index], east[index])));
-    let focus = |_: Key, start, end| {
-        let is_wanted = rough.iter().fold(false, |any, when| any | when.may_select(start, end));
-        let is_steady = skips_steady & rough.iter().fold(true, |all, when| all & when.surely_selects(start, end));
+) -> Result<ManuallyDrop<Dataset>> {
+    let convention = &opened.learned.job.convention;
+    // An end that is only assumed to be exclusive may be a tick later.
+    let doubt = if opened.learned.has_unknown_ends() { 366 * Instant::DAY } else { 0 };
+    let focus = |_: Key, start: Instant, written_end: Instant| {
+        let end = convention.half_open(written_end);
+        let is_wanted = times.iter().fold(false, |any, when| {
+            any | when.covers(start, Instant(end.0.saturating_add(doubt)).min(Instant::OPEN))
+        });
+        let is_steady =
+            skips_steady & times.iter().fold(doubt == 0, |all, when| all & when.covers(start, end));
         Interest { keeps: is_wanted & !is_steady, traces: is_steady }
     };
-    let dataset = context.read(table, Need::Stored(&focus))?;
-    let times = parse_all(dataset.table().convention.zone)?;
-    times.iter().try_for_each(|when| dataset.confirm_ends_for(*when))?;
-    if let (Some(When::During(_, last)), true) =
-        (times.first(), dataset.table().convention.timed && std::io::stderr().is_terminal())
-        && last.time_of_day() == Instant::DAY - 1
-    {
-        context.say(common::note(say::day_end(last.day())));
-    }
-    Ok((dataset, times))
+    let dataset = ManuallyDrop::new(opened.load(Need::Stored(&focus), &context.meter.progress)?);
+    context.confirm_readable(&dataset)?;
+    times.iter().try_for_each(|when| dataset.confirm_answerable(*when))?;
+    Ok(dataset)
 }
 
-fn parse(text: &str, context: &Context, zone: Zone) -> Result<When> {
-    let period = |text| typed::period(text, context.flags.date_order, zone);
+/// Reads a time on the table's clocks.
+pub fn typed_time(text: &str, opened: &OpenTable, context: &Context) -> Result<When> {
+    let job = &opened.learned.job;
+    let zone = job.convention.zone;
+    let when = parse(text, opened.files.location.settings.date_order, zone)?;
+    if let When::During(_, last) = when
+        && job.convention.timed
+        && last == zone.end_of_its_day(last)
+        && std::io::stderr().is_terminal()
+    {
+        context.say(common::note(say::day_end(zone.day(last))));
+    }
+    Ok(when)
+}
+
+/// Reads a date or time, `FROM..TO`, or `current`.
+pub fn parse(text: &str, order: Option<DateOrder>, zone: Zone) -> Result<When> {
+    let period = |text| typed::period(text, order, zone);
     match text.split_once("..") {
         None if text.trim().eq_ignore_ascii_case("current") => Ok(When::Current),
         None => Ok(When::at(period(text)?.1)),

@@ -5,10 +5,12 @@ use std::mem::ManuallyDrop;
 
 use super::args::{Cli, TablePath};
 use super::meter::Meter;
-use crate::dataset::{Dataset, InPlace, Location, Need, Settings};
+use crate::commands::{Dataset, InPlace};
+use crate::job::Settings;
+use crate::sink::atomic;
+use crate::source::{Location, Need};
 use crate::tui::{self, Start, Theme};
-use crate::words::{Error, Lang, Result, Text, cli as say, common, dataset, visible};
-use crate::write::atomic;
+use crate::words::{Error, Lang, Result, Text, cli as say, commands, common, visible};
 
 pub struct Context<'a> {
     pub flags: &'a Settings,
@@ -28,7 +30,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn theme(&self) -> Theme {
-        Theme::new(self.lang, self.ascii, std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()))
+        Theme::new(
+            self.lang,
+            self.ascii,
+            std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+        )
     }
 
     pub fn explore(&self, start: Start) -> Result<()> {
@@ -37,31 +43,33 @@ impl<'a> Context<'a> {
 
     pub fn locate(&self, table: &TablePath) -> Result<Location> {
         self.busy();
-        Location::find(table.path.as_deref(), self.flags)?.ok_or_else(dataset::nothing_here)
+        Location::find(table.path.as_deref(), self.flags)?.ok_or_else(commands::nothing_here)
     }
 
     pub fn open(&self, table: &TablePath, need: Need) -> Result<ManuallyDrop<Dataset>> {
-        self.load(self.locate(table)?, need)
+        let dataset = self.load(self.locate(table)?, need)?;
+        self.introduce(&dataset);
+        Ok(dataset)
     }
 
     /// The table is never freed: the process is about to end, which does it faster.
     pub fn load(&self, location: Location, need: Need) -> Result<ManuallyDrop<Dataset>> {
-        let dataset = Dataset::load(location, need, &self.meter.progress)?;
-        self.introduce(&dataset);
-        Ok(ManuallyDrop::new(dataset))
+        Dataset::load(location, need, &self.meter.progress).map(ManuallyDrop::new)
     }
 
-    /// Opens a table to read its stored rows, or its replay where it has none.
+    /// Makes sure that a table's stored rows can be read, or its replay where it has none.
+    pub fn confirm_readable(&self, dataset: &Dataset) -> Result<()> {
+        dataset.confirm_dates()?;
+        if !dataset.has_history() {
+            let notes = dataset.confirm_replay(crate::table::Instant::OPEN, Default::default())?;
+            notes.into_iter().for_each(|note| self.say(common::note(note)));
+        }
+        Ok(())
+    }
+
     pub fn read(&self, table: &TablePath, need: Need) -> Result<ManuallyDrop<Dataset>> {
         let dataset = self.open(table, need)?;
-        dataset.confirm_dates()?;
-        if !dataset.home.has_history {
-            dataset
-                .confirm_replay(crate::table::Day::LAST, Default::default())?
-                .into_iter()
-                .for_each(|note| self.say(common::note(note)));
-        }
-        Ok(dataset)
+        self.confirm_readable(&dataset).map(|()| dataset)
     }
 
     pub fn lock(&self, location: &mut Location) -> Result<InPlace> {
@@ -69,11 +77,26 @@ impl<'a> Context<'a> {
         InPlace::begin(location, || self.say(say::waiting(home.display())))
     }
 
-    /// Says what was inferred to a person at a terminal, and what was passed over to anyone.
+    pub fn dot(&self) -> &'static str {
+        if self.ascii { " | " } else { " · " }
+    }
+
+    /// Says what was learned to a person at a terminal, and what was passed over to anyone.
     pub fn introduce(&self, dataset: &Dataset) {
         if std::io::stderr().is_terminal() {
-            self.say(Text::join(dataset.assumptions(), if self.ascii { " | " } else { " · " }));
+            self.say(Text::join(dataset.job_in_brief(), self.dot()));
         }
+        self.tell_notes(dataset);
+    }
+
+    /// A write says which job it used wherever its messages go, so that a log has it too.
+    pub fn introduce_write(&self, dataset: &Dataset) {
+        self.say(Text::join(dataset.job_in_brief(), self.dot()));
+        self.tell_notes(dataset);
+        dataset.dropped_columns().into_iter().for_each(|note| self.say(common::note(note)));
+    }
+
+    pub fn tell_notes(&self, dataset: &Dataset) {
         dataset.notes.iter().for_each(|note| self.say(common::note(note)));
     }
 

@@ -5,10 +5,27 @@ use std::num::NonZeroUsize;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::dataset::{Conversion, Need, typed};
+use crate::commands::{Conversion, Format};
+use crate::job::typed;
 use crate::query::{TableKind, When};
+use crate::source::Need;
 use crate::words::{Result, cli as say};
-use crate::write::Format;
+
+impl clap::ValueEnum for TableKind {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[
+            TableKind::Incremental,
+            TableKind::Full,
+            TableKind::Snapshot,
+            TableKind::Journal,
+            TableKind::Slice,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        Some(format!("{self:?}").to_lowercase().into())
+    }
+}
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -44,8 +61,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let (is_slice, is_daily) =
-        (args.kind == TableKind::Slice, matches!(args.kind, TableKind::Incremental | TableKind::Snapshot));
+    let (is_slice, is_daily) = (
+        args.kind == TableKind::Slice,
+        matches!(args.kind, TableKind::Incremental | TableKind::Snapshot),
+    );
     let misplaced = [
         ("--keep", args.keep.is_some() && !is_daily),
         ("--fill", !args.fill.is_empty() && is_slice),
@@ -57,32 +76,38 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     if is_slice && args.conditions.is_empty() {
         return Err(say::needs_where());
     }
-    let folder = is_daily.then(|| args.output.file.as_ref().ok_or_else(say::needs_folder)).transpose()?;
+    let folder =
+        is_daily.then(|| args.output.file.as_ref().ok_or_else(say::needs_folder)).transpose()?;
     let date = args.date.as_deref().map(|text| typed::day(text, context.flags)).transpose()?;
-    let when = date.map_or(When::Current, |day| When::at(day.end()));
     let dataset = context.read(&args.table, Need::History)?;
+    let when = date.map_or(When::Current, |day| When::at(dataset.zone().end_of(day)));
     if is_daily || args.kind == TableKind::Journal {
-        dataset.confirm_ends_if_any_closed()?
+        dataset.confirm_days()?
     } else {
-        dataset.confirm_ends_for(when)?
+        dataset.confirm_answerable(when)?
     }
     if is_slice {
-        let conditions =
-            args.conditions.iter().map(|text| dataset.condition(text, "--where")).collect::<Result<Vec<_>>>()?;
-        return args.output.write(&dataset.as_of_sheet(when, &conditions), &dataset, context);
+        let conditions = args
+            .conditions
+            .iter()
+            .map(|text| dataset.condition(text, "--where"))
+            .collect::<Result<Vec<_>>>()?;
+        return args.output.write(&dataset.as_of_rows(when, &conditions), &dataset, context);
     }
     let conversion = Conversion::new(&dataset, &args.fill, date)?;
     match folder {
         Some(folder) => {
-            dataset.home.confirm_not_input(folder)?;
+            dataset.confirm_not_input(folder)?;
             let form = args.output.format.unwrap_or(Format::Csv).into();
             conversion
                 .write_partitions(args.kind, folder, &form, args.keep.map(NonZeroUsize::get))
                 .map(|account| context.say(account))
         }
-        None if args.kind == TableKind::Journal => {
-            args.output.write(&conversion.change_sheet(&conversion.changes(None), 2)?, &dataset, context)
-        }
+        None if args.kind == TableKind::Journal => args.output.write(
+            &conversion.change_rows(&conversion.changes(None), 2)?,
+            &dataset,
+            context,
+        ),
         None => args.output.write(&conversion.rows(when), &dataset, context),
     }
 }

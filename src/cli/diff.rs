@@ -3,11 +3,12 @@
 use std::mem::ManuallyDrop;
 
 use super::args::TablePath;
-use super::asof::read_at;
+use super::asof::{read_at, typed_time};
 use super::context::Context;
 use super::output::Output;
+use crate::commands::OpenTable;
+use crate::sink::Form;
 use crate::words::Result;
-use crate::write::Form;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,12 +27,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let read = |skips_steady| read_at([&args.from, &args.to], skips_steady, &args.table, context);
-    let (mut dataset, [from, to]) = read(true)?;
+    let opened = OpenTable::new(context.locate(&args.table)?)?;
+    let (from, to) =
+        (typed_time(&args.from, &opened, context)?, typed_time(&args.to, &opened, context)?);
+    let mut dataset = read_at(&opened, [from, to], true, context)?;
     if dataset.lacks_steady_rows(from, to) {
         drop(ManuallyDrop::into_inner(dataset));
-        dataset = read(false)?.0;
+        dataset = read_at(&opened, [from, to], false, context)?;
     }
-    let is_for_reading = matches!(args.output.form(None)?, Form::Table);
-    args.output.write(&dataset.diff_sheet(from, to, is_for_reading), &dataset, context)
+    context.introduce(&dataset);
+    let is_for_reading = matches!(args.output.form()?, Form::Table);
+    args.output.write(&dataset.diff_rows(from, to, is_for_reading), &dataset, context)
 }

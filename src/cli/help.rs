@@ -19,7 +19,8 @@ pub fn parse() -> (Cli, Lang) {
         let arguments: Vec<String> =
             std::env::args_os().map(|argument| argument.to_string_lossy().to_lowercase()).collect();
         let asks_for = |code: &str| {
-            arguments.windows(2).any(|pair| pair == ["--lang", code]) || arguments.contains(&format!("--lang={code}"))
+            arguments.windows(2).any(|pair| pair == ["--lang", code])
+                || arguments.contains(&format!("--lang={code}"))
         };
         let lang = [("zh", Lang::Zh), ("en", Lang::En)]
             .into_iter()
@@ -28,7 +29,9 @@ pub fn parse() -> (Cli, Lang) {
         command(lang).get_matches();
         std::process::exit(super::COULD_NOT_RUN.into());
     };
-    let lang = cli.lang.map_or_else(locale, |chosen| if matches!(chosen, Language::Zh) { Lang::Zh } else { Lang::En });
+    let lang = cli.lang.map_or_else(locale, |chosen| {
+        if matches!(chosen, Language::Zh) { Lang::Zh } else { Lang::En }
+    });
     (cli, lang)
 }
 
@@ -44,20 +47,30 @@ fn translate(command: Command, lang: Lang) -> Command {
         if lang == Lang::Zh { chinese } else { english }.to_owned()
     };
     let about = pick(command.get_about(), command.get_long_about());
-    let command = command.about(about).long_about(None).mut_subcommands(|subcommand| translate(subcommand, lang));
+    let command = command
+        .about(about)
+        .long_about(None)
+        .mut_subcommands(|subcommand| translate(subcommand, lang));
     command.mut_args(|argument| {
         let help = pick(argument.get_help(), argument.get_long_help());
-        let heading = argument.get_help_heading().map(|_| say::table_options().get(lang).to_owned());
-        let values =
-            argument.get_possible_values().into_iter().map(|value| value.get_name().to_owned()).collect::<Vec<_>>();
+        let heading =
+            argument.get_help_heading().map(|_| say::table_options().get(lang).to_owned());
+        let values = argument
+            .get_possible_values()
+            .into_iter()
+            .map(|value| value.get_name().to_owned())
+            .collect::<Vec<_>>();
         let help = if values.is_empty() || !argument.get_action().takes_values() {
             help
         } else {
             format!("{help} [{}]", values.join(", "))
         };
         let argument = argument.help(help).long_help(None);
-        let argument =
-            if argument.get_action().takes_values() { argument.hide_possible_values(true) } else { argument };
+        let argument = if argument.get_action().takes_values() {
+            argument.hide_possible_values(true)
+        } else {
+            argument
+        };
         heading.into_iter().fold(argument, clap::Arg::help_heading)
     })
 }
@@ -84,7 +97,11 @@ pub fn reference() -> String {
             };
             format!(
                 "| `{name}` | {} |\n",
-                argument.get_help().map(StyledStr::to_string).unwrap_or_default().replace('\\', "\\\\")
+                argument
+                    .get_help()
+                    .map(StyledStr::to_string)
+                    .unwrap_or_default()
+                    .replace('\\', "\\\\")
             )
         });
         let rows: String = rows.collect();

@@ -6,17 +6,16 @@ use std::num::NonZeroUsize;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::dataset::{Allow, Night, typed};
-use crate::table::{Day, Instant};
+use crate::commands::{Allow, Night};
 use crate::words::{Result, cli as say};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(flatten)]
     table: TablePath,
-    /// The day to bring the history up to [default: yesterday]
+    /// The day or hour of the last partition to merge [default: yesterday]
     ///
-    /// 合并到哪一天 [默认：昨天]
+    /// 合并到哪一天（或哪个小时）的分区 [默认：昨天]
     #[arg(long, value_name = "DATE")]
     date: Option<String>,
     #[command(flatten)]
@@ -49,21 +48,21 @@ pub struct Target {
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let (mut location, target) = (context.locate(&args.table)?, &args.target);
-    let settings = &location.settings;
-    let now = typed::zone(settings)?.map_or(chrono::Local::now().naive_local().into(), |zone| {
-        zone.local(Instant::from(chrono::Utc::now().naive_utc()))
-    });
-    let date: Day = args.date.as_deref().map_or(Ok(now.day() - 1), |text| typed::day(text, settings))?
-        + settings.day_offset.unwrap_or(0).into();
-    let in_place = (target.in_place && !target.dry_run).then(|| context.lock(&mut location)).transpose()?;
-    let night = ManuallyDrop::new(Night::run(location, date, target.allow, &context.meter.progress)?);
-    context.introduce(&night.dataset);
+    let in_place =
+        (target.in_place && !target.dry_run).then(|| context.lock(&mut location)).transpose()?;
+    let night = ManuallyDrop::new(Night::run(
+        location,
+        args.date.as_deref(),
+        target.allow,
+        &context.meter.progress,
+    )?);
+    context.introduce_write(&night.dataset);
     let saved = match in_place {
         Some(in_place) => in_place.save_night(&night, args.keep.map(NonZeroUsize::get))?,
         None if target.dry_run => vec![say::dry_run()],
         None => target
             .output
-            .write_history(&night.dataset.edited_sheet(&night.edits), &night.dataset, context)
+            .write_history(night.history(), &night.dataset, context)
             .map(|()| Vec::new())?,
     };
     night.account().into_iter().chain(saved).for_each(|line| context.say(line));

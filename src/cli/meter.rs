@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::read::Progress;
+use crate::source::Progress;
 use crate::words::{Lang, cli as say};
 
 const MOMENT: Duration = Duration::from_millis(400);
@@ -29,7 +29,9 @@ impl Meter {
             }
             let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let bar = ProgressBar::new_spinner().with_style(style.tick_chars("|/-\\ ")).with_elapsed(MOMENT);
+            let bar = ProgressBar::new_spinner()
+                .with_style(style.tick_chars("|/-\\ "))
+                .with_elapsed(MOMENT);
             while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 let percent = (progress.fraction() * 100.0) as u32;
                 bar.set_message(if percent < 99 {

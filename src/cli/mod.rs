@@ -7,6 +7,7 @@ mod context;
 mod convert;
 mod diff;
 mod help;
+mod job;
 mod merge;
 mod meter;
 mod output;
@@ -15,7 +16,10 @@ mod revise;
 mod show;
 mod sql;
 
+use std::io::Write;
 use std::process::ExitCode;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use help::reference;
 
@@ -23,24 +27,46 @@ pub use crate::tui::reference as key_reference;
 
 use self::args::{Cli, Command};
 use self::context::Context;
-use crate::dataset::{Goal, Need, typed};
+use crate::commands::Goal;
+use crate::job::typed;
+use crate::source::Need;
 use crate::tui::Start;
-use crate::words::{Result, cli as say, dataset};
+use crate::words::{ErrorKind, Result, cli as say, commands, source};
 
 /// How a command that ran came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Done,
     ErrorsFound,
+    Unverified,
 }
 
 const COULD_NOT_RUN: u8 = 2;
+const UNVERIFIED: u8 = 3;
+
+/// Made while there is still memory to make it.
+static OUT_OF_MEMORY: OnceLock<String> = OnceLock::new();
+
+/// Ends the program when memory has run out, without asking for any more.
+pub fn exit_out_of_memory() -> ! {
+    static IS_SAID: AtomicBool = AtomicBool::new(false);
+    if IS_SAID.swap(true, Ordering::SeqCst) {
+        // Another thread is saying it, and will end the process.
+        std::thread::sleep(std::time::Duration::from_secs(2));
+    } else {
+        crate::tui::restore();
+        let _ =
+            std::io::stderr().write_all(OUT_OF_MEMORY.get().map_or(&[], |text| text.as_bytes()));
+    }
+    std::process::exit(COULD_NOT_RUN.into())
+}
 
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
     let (cli, lang) = help::parse();
+    OUT_OF_MEMORY.get_or_init(|| source::out_of_memory().lines(lang).join("\n") + "\n");
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::read::is_guarding() {
+        if !crate::source::is_guarding() {
             crate::tui::restore();
             context::tell(say::crashed(panic).get(lang));
             std::process::exit(COULD_NOT_RUN.into());
@@ -52,7 +78,8 @@ pub fn main() -> ExitCode {
     match status {
         Ok(Status::Done) => ExitCode::SUCCESS,
         Ok(Status::ErrorsFound) => ExitCode::FAILURE,
-        Err(error) if error.is_unwanted() => ExitCode::SUCCESS,
+        Ok(Status::Unverified) => UNVERIFIED.into(),
+        Err(error) if error.kind() == ErrorKind::Cancelled => ExitCode::SUCCESS,
         Err(error) => {
             context.report(&error);
             COULD_NOT_RUN.into()
@@ -63,7 +90,9 @@ pub fn main() -> ExitCode {
 fn run(cli: &Cli, context: &Context) -> Result<Status> {
     let done = match &cli.command {
         None => context.explore(Start::Table(cli.table.path.clone(), cli.settings.clone().into())),
-        Some(Command::Learn { lesson }) => context.explore(Start::Learn(lesson.map(|number| number.get() - 1))),
+        Some(Command::Learn { lesson }) => {
+            context.explore(Start::Learn(lesson.map(|number| number.get() - 1)))
+        }
         Some(Command::Replay(args)) => replay::run(args, context),
         Some(Command::Merge(args)) => merge::run(args, context),
         Some(Command::Asof(args)) => asof::run(args, context),
@@ -71,17 +100,28 @@ fn run(cli: &Cli, context: &Context) -> Result<Status> {
         Some(Command::Diff(args)) => diff::run(args, context),
         Some(Command::Check(args)) => return check::run(args, context),
         Some(Command::Rollback { date, args }) => {
-            return revise::run(Goal::Rollback(typed::day(date, context.flags)?), args, context);
+            return revise::run(
+                Goal::Rollback(typed::partitions(date, context.flags)?.1),
+                args,
+                context,
+            );
         }
-        Some(Command::Repair(args)) => return revise::run(Goal::Repair, args, context),
+        Some(Command::Repair { args, rebuild }) => {
+            return revise::run(if *rebuild { Goal::Rebuild } else { Goal::Repair }, args, context);
+        }
+        Some(Command::Job(args)) => job::run(args, context),
         Some(Command::Convert(args)) => convert::run(args, context),
         Some(Command::Sql(args)) => sql::run(args, context),
         Some(Command::Init { table, force }) => {
-            let (path, text) = context.open(table, Need::Verdict)?.write_settings(*force)?;
-            context.say(dataset::created(path.display()));
+            let (path, text) = context
+                .open(table, Need::Stored(&|_, _, _| false.into()))?
+                .write_settings(*force)?;
+            context.say(commands::created(path.display()));
             context.print(&text)
         }
-        Some(Command::Completions { shell }) => context.print(&help::completions(*shell, context.lang)),
+        Some(Command::Completions { shell }) => {
+            context.print(&help::completions(*shell, context.lang))
+        }
     };
     done.map(|()| Status::Done)
 }

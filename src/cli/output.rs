@@ -4,9 +4,9 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::context::Context;
-use crate::dataset::{Dataset, output_form};
+use crate::commands::{Dataset, Format, NewHistory, output_form};
+use crate::sink::{Form, RowStream, atomic};
 use crate::words::Result;
-use crate::write::{Form, Format, Sheet, atomic};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Output {
@@ -24,27 +24,36 @@ pub struct Output {
 
 impl Output {
     fn file(&self) -> Option<&PathBuf> {
-        self.file.as_ref().filter(|file| file.as_os_str() != "-" && file.as_os_str() != "/dev/stdout")
+        self.file
+            .as_ref()
+            .filter(|file| file.as_os_str() != "-" && file.as_os_str() != "/dev/stdout")
     }
 
-    /// With `own`, a file gets the form of that history unless its name asks for another.
-    pub fn form(&self, own: Option<&Dataset>) -> Result<Form> {
-        let by_destination = || if std::io::stdout().is_terminal() { Format::Table } else { Format::Csv };
+    pub fn form(&self) -> Result<Form> {
+        let by_destination =
+            || if std::io::stdout().is_terminal() { Format::Table } else { Format::Csv };
         self.file().map_or_else(
             || Ok(self.format.unwrap_or_else(by_destination).into()),
-            |file| output_form(file, self.format, own),
+            |file| output_form(file, self.format, None),
         )
     }
 
-    pub fn write(&self, sheet: &Sheet, dataset: &Dataset, context: &Context) -> Result<()> {
-        let form = self.form(None)?;
-        self.send(dataset, context, |out| sheet.write(&form, out))
+    pub fn write(&self, stream: &RowStream, dataset: &Dataset, context: &Context) -> Result<()> {
+        let form = self.form()?;
+        self.send(dataset, context, |out| stream.write(&form, out))
     }
 
     /// Writes a whole history, as it was spelled where that can be.
-    pub fn write_history(&self, sheet: &Sheet, dataset: &Dataset, context: &Context) -> Result<()> {
-        let form = self.form(Some(dataset))?;
-        self.send(dataset, context, |out| sheet.write(&form, out))
+    pub fn write_history(
+        &self,
+        history: NewHistory,
+        dataset: &Dataset,
+        context: &Context,
+    ) -> Result<()> {
+        match self.file() {
+            Some(file) => history.save_as(file, self.format),
+            None => self.write(&history.rows(), dataset, context),
+        }
     }
 
     pub fn write_text(&self, text: &str, dataset: &Dataset, context: &Context) -> Result<()> {
@@ -65,8 +74,8 @@ impl Output {
             context.meter.stop();
             return write(&mut Harmless(stdout));
         };
-        dataset.home.confirm_not_input(file)?;
-        atomic::file(file, &dataset.home.model_path, |file| write(file))
+        dataset.confirm_not_input(file)?;
+        atomic::file(file, dataset.model_path(), |file| write(file))
     }
 }
 

@@ -3,10 +3,11 @@
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::dataset::{Allow, Need, typed};
-use crate::merge::Lens;
-use crate::table::Day;
-use crate::words::{Result, common, dataset};
+use crate::commands::Allow;
+use crate::job::typed;
+use crate::source::Need;
+use crate::table::Instant;
+use crate::words::{Result, common};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -24,11 +25,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let until = args.until.as_deref().map_or(Ok(Day::LAST), |text| typed::day(text, context.flags))?;
-    let dataset = context.open(&args.table, Need::Everything)?;
-    if dataset.settings().partitions.is_empty() {
-        return Err(dataset::no_partitions());
-    }
-    dataset.confirm_replay(until, args.allow)?.into_iter().for_each(|note| context.say(common::note(note)));
-    args.output.write_history(&dataset.history_sheet(Lens::Replay(&dataset.zipper.sound), until), &dataset, context)
+    let location = context.locate(&args.table)?;
+    let until = args
+        .until
+        .as_deref()
+        .map(|text| typed::partitions(text, &location.settings))
+        .transpose()?;
+    let dataset = context.load(location, Need::Everything)?;
+    context.introduce_write(&dataset);
+    let replay = dataset.replay(until.map_or(Instant::OPEN, |(_, last)| last), args.allow)?;
+    replay.notes.iter().for_each(|note| context.say(common::note(note)));
+    args.output.write_history(replay.history(), &dataset, context)
 }

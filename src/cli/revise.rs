@@ -5,9 +5,8 @@ use super::args::TablePath;
 use super::context::Context;
 use super::merge::Target;
 use super::output::Output;
-use crate::check::Audit;
-use crate::dataset::{Goal, Need};
-use crate::merge::Lens;
+use crate::commands::Goal;
+use crate::source::Need;
 use crate::words::{Result, cli as say, common, number};
 
 const OBSTACLES_SHOWN: usize = 10;
@@ -24,27 +23,21 @@ pub fn run(goal: Goal, args: &Args, context: &Context) -> Result<Status> {
     let (mut location, target) = (context.locate(&args.table)?, &args.target);
     let may_replace = target.in_place && !target.dry_run;
     if may_replace && location.settings.history.is_none() {
-        return Err(crate::words::dataset::no_history());
+        return Err(crate::words::commands::no_history());
     }
     let in_place = may_replace.then(|| context.lock(&mut location)).transpose()?;
     let dataset = context.load(location, Need::Everything)?;
-    let revision = dataset.revise(goal, Audit::of(&dataset.zipper, Lens::Stored), target.allow)?;
-    let sheet = dataset.revised_sheet(&revision);
-    let saved = match (in_place, goal) {
-        (Some(in_place), Goal::Rollback(day)) if !revision.keys.is_empty() || dataset.home.copy_day > Some(day) => {
-            in_place.save_rollback(&dataset, day, sheet)?
-        }
-        (Some(_), _) if revision.keys.is_empty() => Vec::new(),
-        (Some(in_place), _) => in_place.save(&dataset, sheet)?,
-        (None, _) if target.dry_run => {
-            Output { file: None, ..target.output.clone() }.write(
-                &dataset.revision_sheet(&revision),
-                &dataset,
-                context,
-            )?;
+    context.introduce_write(&dataset);
+    let revision = dataset.revise(goal, target.allow)?;
+    let history = revision.history(&dataset);
+    let saved = match in_place {
+        Some(in_place) => in_place.save_revision(&dataset, &revision)?,
+        None if target.dry_run => {
+            let output = Output { file: None, ..target.output.clone() };
+            output.write(&history.changes(), &dataset, context)?;
             vec![say::dry_run()]
         }
-        (None, _) => target.output.write_history(&sheet, &dataset, context).map(|()| Vec::new())?,
+        None => target.output.write_history(history, &dataset, context).map(|()| Vec::new())?,
     };
     [revision.account()].into_iter().chain(saved).for_each(|line| context.say(line));
     if revision.obstacles.is_empty() {

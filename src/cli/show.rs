@@ -5,12 +5,13 @@ use std::io::IsTerminal;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::dataset::{Dataset, Need};
+use crate::commands::Dataset;
 use crate::merge::Cursor;
+use crate::sink::{Form, RowStream};
+use crate::source::Need;
 use crate::table::{Key, record};
 use crate::tui;
 use crate::words::{Result, cli as say, common, visible};
-use crate::write::{Form, Sheet};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,27 +28,35 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let spellings = Dataset::spellings(&args.key);
-    let dataset = context
-        .read(&args.table, Need::Stored(&|key, _, _| spellings.iter().any(|typed| key.resembles(Key(typed))).into()))?;
+    let dataset = context.read(
+        &args.table,
+        Need::Stored(&|key, _, _| spellings.iter().any(|typed| key.resembles(Key(typed))).into()),
+    )?;
     let key = dataset.find_key(&args.key)?;
     let chain = dataset.standing(key, &mut Cursor::default()).to_vec();
     let mut records = Vec::new();
     for record in dataset.records(&chain) {
-        record::push_record(&mut records, record.values.into_iter().chain([Some(record.source.to_string())]));
+        record::push_record(
+            &mut records,
+            record.values.into_iter().chain([Some(record.source.to_string())]),
+        );
     }
     let mut names = dataset.columns();
     names.push(if names.iter().any(|name| name == "source") { "_source" } else { "source" }.into());
-    let sheet = Sheet::of_records(names, &records);
-    if !matches!(args.output.form(None)?, Form::Table) {
-        return args.output.write(&sheet, &dataset, context);
+    let stream = RowStream::of_records(names, &records);
+    if !matches!(args.output.form()?, Form::Table) {
+        return args.output.write(&stream, &dataset, context);
     }
-    let heading = say::key_heading(visible::text(&dataset.table().key(key).label()), common::versions(chain.len()));
+    let heading = say::key_heading(
+        visible::text(&dataset.table().key(key).label()),
+        common::versions(chain.len()),
+    );
     let width = crossterm::terminal::size()
         .ok()
         .filter(|_| std::io::stdout().is_terminal())
         .map_or(78, |(columns, _)| columns.clamp(22, 122) - 2);
     let timeline = tui::timeline_text(dataset.table(), &chain, context.theme(), width);
     let mut text = format!("{}\n\n{}\n", heading.get(context.lang), timeline).into_bytes();
-    sheet.write(&Form::Table, &mut text)?;
+    stream.write(&Form::Table, &mut text)?;
     args.output.write_text(&String::from_utf8_lossy(&text), &dataset, context)
 }

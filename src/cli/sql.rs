@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::args::TablePath;
 use super::context::Context;
-use crate::dataset::{Allow, Described, typed};
+use crate::commands::{Allow, Described};
+use crate::job::typed;
 use crate::query::When;
-use crate::sql::{DateFormat, DateType, Dialect, Export, Job, TableName};
-use crate::table::{Day, Instant};
-use crate::words::{Result, cli, common, sql as say};
-use crate::write::atomic;
+use crate::sink::atomic;
+use crate::sql::{DateFormat, DateType, Dialect, Export, Script, TableName};
+use crate::table::Day;
+use crate::words::{Result, common, sql as say};
 
 const DEFAULT_LIMIT: u32 = 1000;
 
@@ -107,7 +108,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let mut described = Described::find(args.table.path.as_deref(), context.flags, &context.meter.progress)?;
+    let mut described =
+        Described::find(args.table.path.as_deref(), context.flags, &context.meter.progress)?;
     described.sample.iter().for_each(|sample| context.introduce(sample));
     args.apply(&mut described)?;
     args.confirm_flags(&described, context)?;
@@ -117,7 +119,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     if described.assumes_feed() && matches!(args.job, Kind::Merge | Kind::Suspects) {
         context.say(common::note(say::feed_assumed()));
     }
-    if let Job::Suspects(export) = &job {
+    if let Script::Suspects(export) = &job {
         let folder = args.folder(&described);
         let settings = described.prepare_export(&folder, export.through)?;
         context.say(say::settings_written(settings.display(), folder.display()));
@@ -133,12 +135,17 @@ impl Args {
         if let Some(name) = &self.history_table {
             table.history = TableName::parse(name)?;
         }
-        table.partitions =
-            self.partition_table.as_deref().map_or(Ok(table.history.with_suffix("_daily")), TableName::parse)?;
+        table.partitions = self
+            .partition_table
+            .as_deref()
+            .map_or(Ok(table.history.with_suffix("_daily")), TableName::parse)?;
         if let Some(format) = self.date_format {
             format.impose(&mut table.convention);
         }
-        table.day_format = self.day_format.or(self.date_format.filter(|_| !has_sample)).unwrap_or(table.day_format);
+        table.day_format = self
+            .day_format
+            .or(self.date_format.filter(|_| !has_sample))
+            .unwrap_or(table.day_format);
         let (column, format) = table.copies.take().unzip();
         let format = self.day_format.or(format).unwrap_or(table.day_format);
         table.copies = self.copy_column.clone().or(column).map(|column| (column, format));
@@ -159,7 +166,8 @@ impl Args {
             ("--limit", self.limit.is_some(), &[Suspects], false),
             ("--from", self.from.is_some(), &[Suspects], false),
         ];
-        for (flag, _, jobs, needs_copies) in flags.into_iter().filter(|(_, is_given, ..)| *is_given) {
+        for (flag, _, jobs, needs_copies) in flags.into_iter().filter(|(_, is_given, ..)| *is_given)
+        {
             if !jobs.contains(&self.job) {
                 return Err(say::not_for_job(flag));
             }
@@ -170,30 +178,36 @@ impl Args {
         Ok(())
     }
 
-    fn job(&self, described: &Described) -> Result<Job> {
+    fn job(&self, described: &Described) -> Result<Script> {
         let settings = &described.settings;
-        let typed_day = |text: &Option<String>| text.as_deref().map(|text| typed::day(text, settings)).transpose();
-        let now = typed::zone(settings)?.map_or(chrono::Local::now().naive_local().into(), |zone| {
-            zone.local(Instant::from(chrono::Utc::now().naive_utc()))
-        });
-        let day = || -> Result<Day> { Ok(typed_day(&self.date)?.unwrap_or(now.day() - 1)) };
+        let zone = described.table.convention.zone;
+        let typed_day = |text: &Option<String>| {
+            text.as_deref().map(|text| typed::day(text, settings)).transpose()
+        };
+        let day =
+            || -> Result<Day> { Ok(typed_day(&self.date)?.unwrap_or(typed::today(settings)? - 1)) };
         Ok(match self.job {
-            Kind::Init => Job::Init { day: day()? },
-            Kind::Merge => Job::Merge {
+            Kind::Init => Script::Init { day: day()? },
+            Kind::Merge => Script::Merge {
                 day: day()?,
                 keep: self.keep.map(NonZeroU16::get),
                 allow_gaps: self.allow.gaps,
                 allow_deletes: self.allow.deletes,
             },
-            Kind::Asof => Job::AsOf {
-                when: self.date.as_deref().map_or_else(|| Ok(When::at(day()?.end())), |text| when(text, described))?,
+            Kind::Asof => Script::AsOf {
+                when: self.date.as_deref().map_or_else(
+                    || Ok(When::at(zone.end_of(day()?))),
+                    |text| super::asof::parse(text, settings.date_order, zone),
+                )?,
                 copy: typed_day(&settings.copy)?,
             },
-            Kind::Rollback => Job::Rollback { day: day()? },
+            Kind::Rollback => Script::Rollback { day: day()? },
             Kind::Suspects => {
                 let root = self.export_root(described)?;
-                Job::Suspects(Export {
-                    paths: described.export_names().map(|name| format!("{}/{name}", root.trim_end_matches('/'))),
+                Script::Suspects(Export {
+                    paths: described
+                        .export_names()
+                        .map(|name| format!("{}/{name}", root.trim_end_matches('/'))),
                     limit: self.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get),
                     from: typed_day(&self.from)?,
                     through: typed_day(&self.date)?.or(typed_day(&settings.through)?),
@@ -204,7 +218,8 @@ impl Args {
     }
 
     fn folder(&self, described: &Described) -> PathBuf {
-        let named_for_table = || TableName::from_title(described.table.history.last()).with_suffix("_suspects");
+        let named_for_table =
+            || TableName::from_title(described.table.history.last()).with_suffix("_suspects");
         self.export.clone().unwrap_or_else(|| named_for_table().last().into())
     }
 
@@ -217,20 +232,11 @@ impl Args {
         let local = |folder: &Path| {
             // Without a scheme, Spark would take the path for one on its default file system.
             let scheme = if described.table.dialect == Dialect::Spark { "file:" } else { "" };
-            Ok(format!("{scheme}{}", std::path::absolute(folder).map_err(atomic::failure)?.display()))
+            Ok(format!(
+                "{scheme}{}",
+                std::path::absolute(folder).map_err(atomic::failure)?.display()
+            ))
         };
         self.export_uri.clone().map_or_else(|| local(&folder), Ok)
-    }
-}
-
-fn when(text: &str, described: &Described) -> Result<When> {
-    let period = |text| typed::period(text, described.settings.date_order, described.table.convention.zone);
-    match text.split_once("..") {
-        None if text.trim().eq_ignore_ascii_case("current") => Ok(When::Current),
-        None => Ok(When::at(period(text)?.1)),
-        Some((from, to)) => match (period(from)?.0, period(to)?.1) {
-            (first, last) if first <= last => Ok(When::During(first, last)),
-            _ => Err(cli::backwards(text)),
-        },
     }
 }

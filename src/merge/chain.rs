@@ -1,6 +1,6 @@
 //! A key's versions while they are being merged, and a chain as it stood at an earlier time.
 
-use crate::table::{Instant, Table, Version};
+use crate::table::{Instant, RowId, Table, Version};
 
 /// Open versions are kept apart, so that a merge never walks a long past.
 #[derive(Clone, Debug, Default)]
@@ -9,12 +9,15 @@ pub struct Chain {
     pub(super) open: Vec<Version>,
     /// The length beyond which a join stops multiplying rows, as it doubles them every day.
     pub(super) most: usize,
+    /// The last row to overwrite columns in every version.
+    pub(super) latest: Option<RowId>,
 }
 
 impl Chain {
     pub(super) fn reset(&mut self, versions: &[Version], arrivals: usize) {
         self.past.clear();
         self.open.clear();
+        self.latest = None;
         self.most = 4096 + 8 * (versions.len() + arrivals);
         for version in versions {
             if version.is_open() { &mut self.open } else { &mut self.past }.push(*version);
@@ -24,6 +27,9 @@ impl Chain {
     /// All the versions, in order. The chain must be reset before it is merged into again.
     pub(super) fn finish(&mut self) -> &[Version] {
         self.past.append(&mut self.open);
+        if let Some(latest) = self.latest {
+            self.past.iter_mut().for_each(|version| version.latest = latest);
+        }
         self.past.sort_unstable();
         &self.past
     }
@@ -54,7 +60,8 @@ pub(super) fn into_base(table: &Table, chain: &mut Vec<Version>, instant: Instan
             version.end = next_start;
         }
     }
-    let identity = |version: &Version| (version.start, version.end, table.rows.get(version.row).digest);
+    let identity =
+        |version: &Version| (version.start, version.end, table.rows.get(version.row).digest);
     chain.sort_by_key(identity);
     chain.dedup_by_key(|version| identity(version));
 }

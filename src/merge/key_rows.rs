@@ -2,15 +2,16 @@
 
 use std::cmp::Ordering;
 
-use super::Zipper;
 use super::chain::into_base;
-use crate::table::{Day, Instant, KeyId, Marks, Origin, RowId, Version, value};
+use super::{RunId, Zipper};
+use crate::job::{Extra, Feed, FirstStart};
+use crate::table::{Instant, KeyId, Marks, Origin, RowId, Version, stamp, value};
 
 /// A row that a run takes in.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival {
     pub row: RowId,
-    pub day: Day,
+    pub run: RunId,
     /// When it takes effect.
     pub at: Instant,
     pub marks: Marks,
@@ -36,9 +37,9 @@ pub struct KeyRows {
 }
 
 impl KeyRows {
-    pub fn arrivals_on(&self, day: Day) -> &[Arrival] {
-        let from = &self.arrivals[self.arrivals.partition_point(|arrival| arrival.day < day)..];
-        &from[..from.partition_point(|arrival| arrival.day == day)]
+    pub fn arrivals_on(&self, run: RunId) -> &[Arrival] {
+        let from = &self.arrivals[self.arrivals.partition_point(|arrival| arrival.run < run)..];
+        &from[..from.partition_point(|arrival| arrival.run == run)]
     }
 }
 
@@ -54,8 +55,8 @@ impl Zipper {
     pub fn gather(&self, key: KeyId, rows: &mut KeyRows) {
         self.sort_out(key, rows);
         let base_end = self.calendar.base_end();
-        // A table is known to backdate only where the partitions hold all of its past.
-        let has_base = !self.has_copy && self.rules.first_start.is_none();
+        let has_base =
+            !self.has_copy && !self.calendar.reaches_first_load && !self.is_backdated_new_key(rows);
         if has_base && rows.stored.first().is_some_and(|first| first.start < base_end) {
             rows.base.extend_from_slice(&rows.stored);
         }
@@ -70,20 +71,68 @@ impl Zipper {
         self.rank_arrivals(rows);
     }
 
+    /// Where the first version of a key starts that this row brings, if not when the row takes effect.
+    pub(super) fn first_start(&self, row: &Arrival) -> Option<Instant> {
+        let is_first_load =
+            self.calendar.reaches_first_load && row.run == self.calendar.first_replayed();
+        let (rule, extra) = match &self.rules.first_load_start {
+            Some(rule) if is_first_load => (rule, Extra::FirstLoadStart),
+            _ => (self.rules.first_start.as_ref()?, Extra::FirstStart),
+        };
+        match rule {
+            _ if self.table.rows.origin(row.row) != Origin::Partition => None,
+            FirstStart::At(instant) => Some(*instant),
+            FirstStart::Row(_) => {
+                let text = self.table.rows.field(row.row, self.record.column(extra)?).bytes();
+                Some(stamp::parse(&text, self.date_order)?.instant(self.table.convention.zone))
+            }
+        }
+    }
+
+    /// Whether a key's first version, however early it starts, came with the first of its partition rows.
+    #[inline]
+    pub(super) fn is_backdated_new_key(&self, rows: &KeyRows) -> bool {
+        if !self.rules.backdates() {
+            return false;
+        }
+        let (Some(version), Some(first)) = (rows.stored.first(), rows.arrivals.first()) else {
+            return false;
+        };
+        // The first snapshot holds the old keys too.
+        let may_be_old =
+            self.rules.feed == Feed::Snapshots && first.run == self.calendar.first_replayed();
+        let of_its_run = rows.arrivals.iter().take_while(|arrival| arrival.run == first.run);
+        let has_changed_by_then = rows.stored.get(1).is_some_and(|second| second.start <= first.at);
+        self.calendar.reaches_first_load
+            || (!may_be_old
+                && !has_changed_by_then
+                && self.first_start(first) == Some(version.start)
+                && of_its_run.take(64).any(|row| self.table.same_values(version.row, row.row)))
+    }
+
     #[inline]
     fn rank_arrivals(&self, rows: &mut KeyRows) {
-        if !rows.arrivals.is_sorted_by(|a, b| a.day < b.day) {
+        if !rows.arrivals.is_sorted_by(|a, b| a.run < b.run) {
             let KeyRows { stored, arrivals, .. } = rows;
             // Where rows conflict, the one that the history took is as good as any.
             let is_stored = |arrival: &Arrival| {
-                let same_start = stored[stored.partition_point(|version| version.start < arrival.at)..].iter();
+                let same_start =
+                    stored[stored.partition_point(|version| version.start < arrival.at)..].iter();
                 same_start
                     .take_while(|version| version.start == arrival.at)
                     .take(8)
                     .any(|version| self.table.same_values(version.row, arrival.row))
             };
-            arrivals.sort_by(|a, b| (a.day, a.at).cmp(&(b.day, b.at)).then_with(|| self.order(a, b)));
-            for ties in arrivals.chunk_by_mut(|a, b| (a.day, a.at) == (b.day, b.at) && self.order(a, b).is_eq()) {
+            if self.rules.last_event_only {
+                arrivals.sort_by(|a, b| a.run.cmp(&b.run).then_with(|| self.order(a, b)));
+            } else {
+                arrivals.sort_by(|a, b| {
+                    (a.run, a.at).cmp(&(b.run, b.at)).then_with(|| self.order(a, b))
+                });
+            }
+            for ties in arrivals
+                .chunk_by_mut(|a, b| (a.run, a.at) == (b.run, b.at) && self.order(a, b).is_eq())
+            {
                 if ties.len() > 1 {
                     ties.sort_by_cached_key(is_stored);
                 }
@@ -101,58 +150,83 @@ impl Zipper {
         for &id in table.index.rows(key) {
             let row = table.rows.get(id);
             match table.rows.origin(id) {
+                Origin::Partition if row.marks().contains(Marks::FILTERED) => {}
                 Origin::Partition => {
-                    if let Some(step) = self.calendar.step(row.start.day()).filter(|step| step.has_partition) {
-                        let at = if self.rules.own_clock { row.end } else { step.at };
-                        rows.arrivals.push(Arrival { row: id, day: step.day, at, marks: row.marks() });
+                    if let Some(step) = self.calendar.step_of_partition(row.start) {
+                        let at = if self.rules.has_own_clock() { row.end } else { step.at };
+                        rows.arrivals.push(Arrival {
+                            row: id,
+                            run: step.run,
+                            at,
+                            marks: row.marks(),
+                        });
                     }
                 }
-                Origin::History if row.marks().contains(Marks::BAD_DATE) => rows.marks |= row.marks(),
+                Origin::History if row.marks().contains(Marks::BAD_DATE) => {
+                    rows.marks |= row.marks()
+                }
                 Origin::History => {
                     rows.marks |= row.marks();
                     rows.stored.push(table.version(id));
                 }
-                Origin::Copy => {
-                    rows.base.extend(Some(table.version(id)).filter(|_| !row.marks().contains(Marks::BAD_DATE)))
-                }
+                Origin::Copy => rows.base.extend(
+                    Some(table.version(id)).filter(|_| !row.marks().contains(Marks::BAD_DATE)),
+                ),
             }
         }
         rows.stored.sort_unstable();
     }
 
-    /// Which of two rows of one day is later, as far as anything says.
+    /// Which of two rows of one run is later, as far as anything says.
     pub(super) fn order(&self, a: &Arrival, b: &Arrival) -> Ordering {
         let (rows, zone) = (&self.table.rows, self.table.convention.zone);
         if rows.origin(a.row) != Origin::Partition {
             return Ordering::Equal;
         }
-        let by_column = |column| value::compare(rows.field(a.row, column), rows.field(b.row, column), zone);
-        self.rules.order_by.map_or_else(|| rows.get(a.row).end.cmp(&rows.get(b.row).end), by_column)
+        let by_column =
+            |column| value::compare(rows.field(a.row, column), rows.field(b.row, column), zone);
+        self.order_column.map_or_else(|| rows.get(a.row).end.cmp(&rows.get(b.row).end), by_column)
     }
 
     /// On a day with no partition, what the history says happened is taken to have arrived.
     fn add_stand_ins(&self, rows: &mut KeyRows) {
         let KeyRows { stored, arrivals, .. } = rows;
-        let base_end = self.calendar.base_end();
+        let (calendar, has_own_clock, brought) =
+            (&self.calendar, self.rules.has_own_clock(), arrivals.len());
         let mut stand_in = |row, at: Instant, marks| {
-            if at >= base_end
-                && at != Instant::OPEN
-                && self.calendar.step(at.day()).is_some_and(|step| !step.has_partition)
-            {
-                arrivals.push(Arrival { row, day: at.day(), at, marks });
+            let lacks_partition = |run: &RunId| {
+                *run >= calendar.first_replayed()
+                    && calendar.step(*run).is_some_and(|step| !step.has_partition)
+            };
+            // A row with a time of its own may have come with the next run's partition.
+            let runs = [calendar.run_at(at), calendar.run_at(at) + i32::from(has_own_clock)];
+            let run = runs
+                .into_iter()
+                .find(lacks_partition)
+                .filter(|_| at != Instant::OPEN && at >= calendar.base_end());
+            if let Some(run) = run.filter(|_| {
+                !has_own_clock || arrivals[..brought].iter().all(|arrival| arrival.at != at)
+            }) {
+                arrivals.push(Arrival { row, run, at, marks });
             }
         };
         let mut furthest: Option<&Version> = None;
-        for version in
-            stored.iter().filter(|version| version.start != version.end && !self.table.is_delete_marker(version))
+        for version in stored
+            .iter()
+            .filter(|version| version.start != version.end && !self.table.is_delete_marker(version))
         {
-            if let Some(deleted) = furthest.filter(|furthest| furthest.end < version.start && !furthest.is_empty()) {
+            if let Some(deleted) =
+                furthest.filter(|furthest| furthest.end < version.start && !furthest.is_empty())
+            {
                 stand_in(deleted.row, deleted.end, Marks::DELETE);
             }
             stand_in(version.row, version.start, Marks::empty());
             // An inverted row's end says nothing, and must not make a delete of an older row's.
-            furthest =
-                Some(furthest.filter(|furthest| furthest.end >= version.end && !version.is_empty()).unwrap_or(version));
+            furthest = Some(
+                furthest
+                    .filter(|furthest| furthest.end >= version.end && !version.is_empty())
+                    .unwrap_or(version),
+            );
         }
         if let Some(deleted) = furthest.filter(|furthest| !furthest.is_empty()) {
             stand_in(deleted.row, deleted.end, Marks::DELETE);

@@ -1,21 +1,31 @@
-//! The one merge, and what is built on it: runs, replay, stepping and totals. No I/O.
+//! The one merge, and what is built on it: runs, replay, totals and the rows that a write changes.
+//! No I/O.
 
+mod agreement;
+pub mod cadence;
 mod calendar;
+mod census;
 mod chain;
 mod key_rows;
-mod nightly;
+mod late;
+mod pending;
 mod replay;
-mod rules;
+mod rewrite;
+mod run_times;
 mod scenario;
 mod step;
 mod totals;
+mod zipper;
 
-pub use calendar::{Calendar, Census, Step};
+pub use calendar::{ByRun, Calendar, RunId, Step};
 pub use chain::{Chain, cut};
 pub use key_rows::{Arrival, KeyRows};
-pub use nightly::Edits;
-pub use replay::{Cursor, Lens, Work, Zipper};
-pub use rules::{Feed, Rules, Unchanged};
-pub use scenario::{Flaws, Job, Mistake, Plan, Run, Slip};
+pub use replay::{Cursor, Lens, Work};
+pub use rewrite::{KeyRewrite, NewRow, Rewrite};
+pub use scenario::{Flaws, Mistake, Plan, Run, Slip, SqlStyle};
 pub use step::{Outcome, Verdict};
 pub use totals::{Objection, Totals};
+pub use zipper::{Known, Zipper};
+
+/// The fewest keys that can stand behind a rule. One or two may as well be a fault or an edit by hand.
+pub const SEVERAL: usize = 3;

@@ -1,23 +1,11 @@
-//! Takes one key through a plan's runs. The table is never copied for a day: any key's chain on
-//! any day is worked out when it is wanted.
+//! Takes one key through a plan's runs. The table is never copied for a run: any key's chain after
+//! any run is worked out when it is wanted.
 
 use std::ops::Range;
 
-use super::{Arrival, Calendar, Chain, Feed, Job, KeyRows, Mistake, Outcome, Plan, Rules, Run, cut};
-use crate::table::{Day, KeyId, Origin, Table, Version};
-
-/// A table with its rules and its days.
-pub struct Zipper {
-    pub table: Table,
-    pub rules: Rules,
-    pub calendar: Calendar,
-    /// The sound runs from the base on.
-    pub sound: Plan,
-    /// The runs that are pending.
-    pub pending: Plan,
-    pub(super) has_copy: bool,
-    pub(super) null_key: Option<KeyId>,
-}
+use super::{Arrival, Chain, KeyRows, Outcome, Plan, Run, RunId, Zipper, cut};
+use crate::job::Feed;
+use crate::table::{KeyId, Version};
 
 /// Whose account of the table to give.
 #[derive(Clone, Copy, Debug)]
@@ -44,30 +32,21 @@ pub struct Cursor {
 }
 
 impl Zipper {
-    pub fn new(table: Table, rules: Rules, calendar: Calendar) -> Zipper {
-        let job = Job { unchanged: rules.unchanged, ..Job::default() };
-        let (sound, pending) =
-            (Plan::new(&calendar.steps[calendar.base..], job, &[]), Plan::new(calendar.pending(), job, &[]));
-        let has_copy = table.rows.of(Origin::Copy).next().is_some();
-        // NULL sorts last.
-        let null_key = table.key_count().checked_sub(1).map(KeyId).filter(|&last| table.key(last).is_null());
-        Zipper { table, rules, calendar, sound, pending, has_copy, null_key }
-    }
-
-    /// The runs from the base on, as `job` would make them with these mistakes.
-    pub fn plan(&self, job: Job, mistakes: &[Mistake]) -> Plan {
-        Plan::new(&self.calendar.steps[self.calendar.base..], job, mistakes)
-    }
-
     /// Gathers a key's rows and gives its chain once `through` has been merged.
     #[inline]
-    pub fn look<'c>(&self, key: KeyId, lens: Lens, through: Day, cursor: &'c mut Cursor) -> &'c [Version] {
+    pub fn look<'c>(
+        &self,
+        key: KeyId,
+        lens: Lens,
+        through: RunId,
+        cursor: &'c mut Cursor,
+    ) -> &'c [Version] {
         match lens {
             Lens::Stored => self.gather_stored(key, &mut cursor.rows),
             Lens::Replay(_) => self.gather(key, &mut cursor.rows),
         }
         if matches!(lens, Lens::Stored)
-            && through == Day::LAST
+            && through == RunId::LAST
             && cursor.rows.arrivals.is_empty()
             && self.pending.runs.is_empty()
         {
@@ -78,7 +57,13 @@ impl Zipper {
 
     /// The key's chain once `through` has been merged.
     #[inline]
-    pub fn chain<'w>(&self, rows: &KeyRows, lens: Lens, through: Day, work: &'w mut Work) -> &'w [Version] {
+    pub fn chain<'w>(
+        &self,
+        rows: &KeyRows,
+        lens: Lens,
+        through: RunId,
+        work: &'w mut Work,
+    ) -> &'w [Version] {
         self.trace(rows, lens, through, work, |_, _, _| {})
     }
 
@@ -88,23 +73,26 @@ impl Zipper {
         &self,
         rows: &KeyRows,
         lens: Lens,
-        through: Day,
+        through: RunId,
         work: &'w mut Work,
         observe: impl FnMut(&Run, &[Arrival], Outcome),
     ) -> &'w [Version] {
         let (start, plan, is_earlier) = match lens {
-            Lens::Stored => {
-                (&rows.stored, &self.pending, self.calendar.last_merged().is_some_and(|last| through < last))
-            }
-            Lens::Replay(plan) => (&rows.base, plan, (through + 1).start() < self.calendar.base_end()),
+            Lens::Stored => (
+                &rows.stored,
+                &self.pending,
+                self.calendar.last_merged().is_some_and(|last| through < last),
+            ),
+            Lens::Replay(plan) => (&rows.base, plan, through + 1 < self.calendar.first_replayed()),
         };
         if is_earlier {
             work.chain.past.clone_from(start);
-            let has_yet_to_come = || rows.arrivals.first().is_some_and(|first| first.day > through);
-            if self.rules.first_start.is_some() && has_yet_to_come() {
+            if rows.arrivals.first().is_some_and(|first| first.run > through)
+                && self.is_backdated_new_key(rows)
+            {
                 work.chain.past.clear();
             }
-            cut(&mut work.chain.past, (through + 1).start());
+            cut(&mut work.chain.past, self.calendar.until(through));
             return &work.chain.past;
         }
         work.chain.reset(start, rows.arrivals.len());
@@ -125,21 +113,32 @@ impl Zipper {
         let Work { chain, visits } = work;
         visits.clear();
         let mut from = 0;
-        for day in rows.arrivals.chunk_by(|a, b| a.day == b.day) {
-            let range = from..from + day.len() as u32;
+        for of_run in rows.arrivals.chunk_by(|a, b| a.run == b.run) {
+            let range = from..from + of_run.len() as u32;
             from = range.end;
-            for &position in plan.by_day.get(day[0].day).into_iter().flatten().filter(|position| **position < until) {
+            for &position in plan
+                .by_run
+                .get(of_run[0].run)
+                .into_iter()
+                .flatten()
+                .filter(|position| **position < until)
+            {
                 visits.push((position, range.clone()));
             }
         }
         if !plan.is_orderly {
-            visits.extend(plan.wipes.iter().filter(|position| **position < until).map(|&position| (position, 0..0)));
+            visits.extend(
+                plan.wipes
+                    .iter()
+                    .filter(|position| **position < until)
+                    .map(|&position| (position, 0..0)),
+            );
             visits.sort_by_key(|(position, _)| *position);
             visits.dedup_by_key(|(position, _)| *position);
         }
         let mut merge = |chain: &mut Chain, position: u32, arrivals: &[Arrival]| {
             let run = &plan.runs[position as usize];
-            observe(run, arrivals, self.merge(chain, rows, arrivals, run, plan.job));
+            observe(run, arrivals, self.merge(chain, rows, arrivals, run, plan.style));
         };
         let mut next = 0;
         for (position, range) in visits.iter().cloned().chain([(until, 0..0)]) {
@@ -151,7 +150,10 @@ impl Zipper {
             match &rows.arrivals[range.start as usize..range.end as usize] {
                 [] if position == until => {}
                 few @ ([] | [_]) => merge(chain, position, few),
-                many => many.chunk_by(|a, b| a.at == b.at).for_each(|moment| merge(chain, position, moment)),
+                all if self.rules.last_event_only => merge(chain, position, all),
+                many => many
+                    .chunk_by(|a, b| a.at == b.at)
+                    .for_each(|moment| merge(chain, position, moment)),
             }
         }
     }

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Step, Unchanged};
-use crate::table::{ByDay, Column, Day, KeyId};
+use super::{ByRun, RunId, Step};
+use crate::job::Unchanged;
+use crate::table::{Column, KeyId};
 
 bitflags::bitflags! {
     /// What is wrong with one run.
@@ -30,7 +31,7 @@ bitflags::bitflags! {
 
 /// How the nightly SQL is written, which shows only once something has gone wrong.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Job {
+pub struct SqlStyle {
     pub unchanged: Unchanged,
     /// The history is joined to the partition, so a repeated key multiplies its older rows.
     pub fan_out: bool,
@@ -38,16 +39,17 @@ pub struct Job {
     pub row_wise: bool,
 }
 
-impl Job {
+impl SqlStyle {
     /// The job of the articles.
-    pub const JOIN: Job = Job { unchanged: Unchanged::Version, fan_out: true, row_wise: false };
+    pub const JOIN: SqlStyle =
+        SqlStyle { unchanged: Unchanged::Version, fan_out: true, row_wise: false };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Slip {
     RunTwice,
-    RerunAfter(Day),
-    RanAfter(Day),
+    RerunAfter(RunId),
+    RanAfter(RunId),
     Skipped,
     Flawed(Flaws),
     /// Rows created after the day, by this column, are left out.
@@ -55,17 +57,17 @@ pub enum Slip {
     DoubledKey(KeyId),
 }
 
-/// A slip in the runs from `day` through `last`.
+/// A slip in the runs from `run` through `last`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Mistake {
-    pub day: Day,
-    pub last: Day,
+    pub run: RunId,
+    pub last: RunId,
     pub slip: Slip,
 }
 
 impl Mistake {
-    pub fn on(day: Day, slip: Slip) -> Mistake {
-        Mistake { day, last: day, slip }
+    pub fn on(run: RunId, slip: Slip) -> Mistake {
+        Mistake { run, last: run, slip }
     }
 }
 
@@ -80,9 +82,9 @@ pub struct Run {
 /// Runs in the order that they happen.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub job: Job,
+    pub style: SqlStyle,
     pub runs: Vec<Run>,
-    pub(super) by_day: ByDay<SmallVec<[u32; 2]>>,
+    pub(super) by_run: ByRun<SmallVec<[u32; 2]>>,
     /// The runs that touch every key.
     pub(super) wipes: Vec<u32>,
     /// Whether no day runs twice or out of turn, and none touches every key.
@@ -90,10 +92,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(steps: &[Step], job: Job, mistakes: &[Mistake]) -> Plan {
+    pub fn new(steps: &[Step], style: SqlStyle, mistakes: &[Mistake]) -> Plan {
         let run = |&step: &Step| {
             let mut run = Run { step, flaws: Flaws::empty(), guard: None, doubled: None };
-            for mistake in mistakes.iter().filter(|mistake| (mistake.day..=mistake.last).contains(&step.day)) {
+            for mistake in
+                mistakes.iter().filter(|mistake| (mistake.run..=mistake.last).contains(&step.run))
+            {
                 match mistake.slip {
                     Slip::Flawed(flaws) => run.flaws |= flaws,
                     Slip::Guard(column) => run.guard = Some(column),
@@ -103,12 +107,14 @@ impl Plan {
             }
             run
         };
-        // A run's turn is the day in whose place, or right after which, it happens.
-        let mut turns: Vec<((Day, bool), Run)> = Vec::with_capacity(steps.len() + mistakes.len());
+        // A run's turn is the run in whose place, or right after which, it happens.
+        let mut turns: Vec<((RunId, bool), Run)> = Vec::with_capacity(steps.len() + mistakes.len());
         for run in steps.iter().map(run) {
-            let day = run.step.day;
-            let slips = mistakes.iter().filter(|mistake| mistake.day == day).map(|mistake| mistake.slip);
-            let mut turn = Some((day, false));
+            let slips = mistakes
+                .iter()
+                .filter(|mistake| mistake.run == run.step.run)
+                .map(|mistake| mistake.slip);
+            let mut turn = Some((run.step.run, false));
             for slip in slips.clone() {
                 match slip {
                     Slip::Skipped => turn = None,
@@ -125,23 +131,23 @@ impl Plan {
         }
         turns.sort_by_key(|(turn, _)| *turn);
         let runs: Vec<Run> = turns.into_iter().map(|(_, run)| run).collect();
-        let mut by_day = ByDay::<SmallVec<_>>::default();
-        (0..).zip(&runs).for_each(|(position, run)| by_day.entry(run.step.day).push(position));
+        let mut by_run = ByRun::<SmallVec<_>>::default();
+        (0..).zip(&runs).for_each(|(position, run)| by_run.entry(run.step.run).push(position));
         let wipes: Vec<u32> = (0..)
             .zip(&runs)
             .filter(|(_, run)| run.flaws.contains(Flaws::LOSES_HISTORY))
             .map(|(position, _)| position)
             .collect();
-        let is_orderly = wipes.is_empty() && runs.is_sorted_by(|a, b| a.step.day < b.step.day);
-        Plan { job, runs, by_day, wipes, is_orderly }
+        let is_orderly = wipes.is_empty() && runs.is_sorted_by(|a, b| a.step.run < b.step.run);
+        Plan { style, runs, by_run, wipes, is_orderly }
     }
 
     /// How many runs have happened before any day later than `through` runs.
-    pub fn runs_through(&self, through: Day) -> usize {
+    pub fn runs_through(&self, through: RunId) -> usize {
         if self.is_orderly {
-            self.runs.partition_point(|run| run.step.day <= through)
+            self.runs.partition_point(|run| run.step.run <= through)
         } else {
-            self.runs.iter().position(|run| run.step.day > through).unwrap_or(self.runs.len())
+            self.runs.iter().position(|run| run.step.run > through).unwrap_or(self.runs.len())
         }
     }
 }

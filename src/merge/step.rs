@@ -3,7 +3,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Arrival, Chain, Feed, Flaws, Job, KeyRows, Run, Unchanged, Zipper};
+use super::late::Timing;
+use super::{Arrival, Chain, Flaws, KeyRows, Run, SqlStyle, Zipper};
+use crate::job::{Feed, Unchanged};
 use crate::table::{Ends, Instant, Marks, RowId, Tick, Version, stamp};
 
 /// What a run did with a key.
@@ -27,8 +29,12 @@ pub struct Outcome {
     pub winner: Option<RowId>,
     /// A different row with as good a claim as the winner's.
     pub rival: Option<RowId>,
+    /// When a version starts or the key is deleted, if either happens.
+    pub at: Option<Instant>,
     pub opened: u32,
     pub closed: u32,
+    /// Whether the open version got a new value in an overwritten column.
+    pub overwrote: bool,
 }
 
 type Rows = SmallVec<[Arrival; 2]>;
@@ -36,23 +42,33 @@ type Rows = SmallVec<[Arrival; 2]>;
 impl Zipper {
     /// Merges the rows that take effect at one instant, or a key's absence, into any chain.
     #[inline]
-    pub(super) fn merge(&self, chain: &mut Chain, key: &KeyRows, arrivals: &[Arrival], run: &Run, job: Job) -> Outcome {
+    pub(super) fn merge(
+        &self,
+        chain: &mut Chain,
+        key: &KeyRows,
+        arrivals: &[Arrival],
+        run: &Run,
+        style: SqlStyle,
+    ) -> Outcome {
         let flaws = run.flaws;
         if flaws.contains(Flaws::LOSES_HISTORY) {
             chain.past.clear();
             chain.open.clear();
         }
-        let Some(at) = arrivals.first().map(|arrival| arrival.at) else {
-            let is_gone = self.rules.feed == Feed::Snapshots && run.step.has_partition && !chain.open.is_empty();
+        if arrivals.is_empty() {
+            let is_gone =
+                self.rules.feed == Feed::Snapshots && run.step.has_partition && self.is_live(chain);
             if !is_gone || key.is_null || flaws.contains(Flaws::MISSES_DELETES) {
                 return Outcome::default();
             }
+            let closed = self.close(chain, run.step.at, flaws, |_| true);
             return Outcome {
                 verdict: Verdict::Deleted,
-                closed: self.close(chain, run.step.at, flaws, |_| true),
+                at: Some(run.step.at),
+                closed,
                 ..Outcome::default()
             };
-        };
+        }
 
         let mut chosen = Rows::new();
         let (rows, rival) = match arrivals {
@@ -70,35 +86,99 @@ impl Zipper {
                 (chosen.as_slice(), rival)
             }
         };
-        let Some(winner) = rows.last() else { return Outcome { verdict: Verdict::LeftOut, ..Outcome::default() } };
-        let mut outcome = Outcome { winner: Some(winner.row), rival, ..Outcome::default() };
+        let Some(winner) = rows.last() else {
+            return Outcome { verdict: Verdict::LeftOut, ..Outcome::default() };
+        };
+        if winner.is_delete() && !chain.open.is_empty() && !self.is_live(chain) {
+            return Outcome {
+                verdict: Verdict::Unchanged,
+                winner: Some(winner.row),
+                rival,
+                ..Outcome::default()
+            };
+        }
+        // The articles' join takes no notice of which time is the later.
+        let minds_time = self.rules.has_own_clock() && run.step.has_partition && !style.fan_out;
+        let timing = if minds_time {
+            self.place_by_own_time(chain, winner, run)
+        } else {
+            Timing::InOrder(winner.at)
+        };
+        let mut outcome = match timing {
+            Timing::InOrder(at) => self.close_and_insert(chain, key, rows, at, run, style),
+            Timing::Late(outcome) => outcome,
+        };
+        if self.table.schema.has_overwritten() && !winner.is_delete() {
+            outcome.overwrote = self.overwrite(chain, winner.row);
+        }
+        Outcome { rival, ..outcome }
+    }
+
+    /// Whether a key has an open version that is more than the marker of its delete.
+    #[inline]
+    fn is_live(&self, chain: &Chain) -> bool {
+        chain.open.iter().any(|open| !self.table.is_delete_marker(open))
+    }
+
+    /// Gives a chain a row's values in its overwritten columns. Returns whether the open version's change.
+    fn overwrite(&self, chain: &mut Chain, row: RowId) -> bool {
+        let changes = chain.open.iter().any(|open| self.table.overwrites(open, row));
+        chain.open.iter_mut().for_each(|open| (open.latest, open.latest_while_open) = (row, row));
+        chain.latest = Some(row);
+        changes
+    }
+
+    /// Closes the open versions that `rows` change, and opens theirs. The last of them is the winner.
+    #[inline]
+    fn close_and_insert(
+        &self,
+        chain: &mut Chain,
+        key: &KeyRows,
+        rows: &[Arrival],
+        at: Instant,
+        run: &Run,
+        style: SqlStyle,
+    ) -> Outcome {
+        let (flaws, winner) = (run.flaws, &rows[rows.len() - 1]);
+        let mut outcome = Outcome { winner: Some(winner.row), ..Outcome::default() };
 
         // `=` never matches a NULL key, so such a job sees none of its older rows.
-        let unmatched = flaws.contains(Flaws::KEEPS_NULL_KEYS) && self.table.key(key.key).has_null();
-        let compares = job.unchanged == Unchanged::Skip
+        let unmatched =
+            flaws.contains(Flaws::KEEPS_NULL_KEYS) && self.table.key(key.key).has_null();
+        let compares = style.unchanged == Unchanged::Skip
             && run.step.has_partition
             && !unmatched
             && !flaws.contains(Flaws::SEES_NONE_OPEN);
-        let repeats = |row: &Arrival, open: &Version| compares && !row.is_delete() && self.repeats(row, open, flaws);
+        let repeats = |row: &Arrival, open: &Version| {
+            compares && !row.is_delete() && self.repeats(row, open, flaws)
+        };
         let is_change = |row: &&Arrival| !chain.open.iter().any(|open| repeats(row, open));
         let was_open = !chain.open.is_empty();
         let mut inserts = SmallVec::<[RowId; 2]>::new();
 
         if unmatched {
             inserts.extend(rows.iter().filter(|row| !row.is_delete()).map(|row| row.row));
-        } else if job.row_wise && job.fan_out {
+        } else if style.row_wise && style.fan_out {
             let open = chain.open.clone();
             for row in rows.iter().filter(|row| !row.is_delete()) {
                 let differing = open.iter().filter(|open| !repeats(row, open)).count();
-                inserts.extend(std::iter::repeat_n(row.row, if was_open { differing } else { 1 }).take(chain.most));
+                inserts.extend(
+                    std::iter::repeat_n(row.row, if was_open { differing } else { 1 })
+                        .take(chain.most),
+                );
             }
             let copies = chain.fan_out(rows.len());
-            let mut partners = rows[..copies].iter().flat_map(|row| std::iter::repeat_n(row, open.len()));
+            let mut partners =
+                rows[..copies].iter().flat_map(|row| std::iter::repeat_n(row, open.len()));
+            outcome.closed = self.close(chain, at, flaws, |open| {
+                partners.next().is_some_and(|row| !repeats(row, open))
+            });
+        } else if style.row_wise {
             outcome.closed =
-                self.close(chain, at, flaws, |open| partners.next().is_some_and(|row| !repeats(row, open)));
-        } else if job.row_wise {
-            outcome.closed = self.close(chain, at, flaws, |open| rows.iter().any(|row| !repeats(row, open)));
-            let is_new = |row: &&Arrival| !row.is_delete() && !chain.open.iter().any(|open| repeats(row, open));
+                self.close(chain, at, flaws, |open| rows.iter().any(|row| !repeats(row, open)));
+            let is_new = |row: &&Arrival| {
+                !row.is_delete() && !chain.open.iter().any(|open| repeats(row, open))
+            };
             inserts.extend(rows.iter().filter(is_new).map(|row| row.row));
         } else {
             let mut changes = 0;
@@ -109,7 +189,7 @@ impl Zipper {
                 }
             }
             if changes > 0 {
-                chain.fan_out(if job.fan_out { changes } else { 1 });
+                chain.fan_out(if style.fan_out { changes } else { 1 });
                 outcome.closed = self.close(chain, at, flaws, |_| true);
             }
         }
@@ -120,17 +200,26 @@ impl Zipper {
             (true, true) if winner.is_delete() => Verdict::Deleted,
             (true, _) => Verdict::Unchanged,
         };
+        let is_first = self.rules.backdates() && !was_open && chain.past.is_empty();
+        let start = if is_first { self.first_start(winner).unwrap_or(at) } else { at };
+        outcome.at = (outcome.verdict != Verdict::Unchanged).then_some(start);
         if !flaws.contains(Flaws::NO_INSERT) {
-            let start = self.rules.first_start.filter(|_| !was_open && chain.past.is_empty()).unwrap_or(at);
-            let versions = if flaws.contains(Flaws::STRAY_MARKER) { &mut chain.past } else { &mut chain.open };
-            inserts.iter().for_each(|&row| versions.push(Version { start, end: Instant::OPEN, row }));
+            let versions =
+                if flaws.contains(Flaws::STRAY_MARKER) { &mut chain.past } else { &mut chain.open };
+            inserts.iter().for_each(|&row| versions.push(Version::new(start, Instant::OPEN, row)));
             outcome.opened = inserts.len() as u32;
         }
         outcome
     }
 
     /// Picks the rows that the run goes on with: one, unless it is flawed. Returns a rival of that one.
-    fn choose(&self, rows: &mut Rows, key: &KeyRows, arrivals: &[Arrival], run: &Run) -> Option<RowId> {
+    fn choose(
+        &self,
+        rows: &mut Rows,
+        key: &KeyRows,
+        arrivals: &[Arrival],
+        run: &Run,
+    ) -> Option<RowId> {
         let (table, flaws) = (&self.table, run.flaws);
         let identity = |row: &Arrival| (table.rows.get(row.row).digest, row.is_delete());
         rows.extend_from_slice(arrivals);
@@ -144,12 +233,15 @@ impl Zipper {
                     .map(|stamp| stamp.in_zone(table.convention.zone).day())
             };
             let passes_guard = |row: &Arrival| {
-                run.guard.is_none_or(|column| created(row, column).is_some_and(|created| created <= row.day))
+                run.guard.is_none_or(|column| {
+                    created(row, column).is_some_and(|created| created <= run.step.date.day())
+                })
             };
             rows.retain(|row| !row.marks.contains(Marks::LEFT_OUT) && passes_guard(row));
         }
         let keeps_null = flaws.contains(Flaws::KEEPS_NULL_KEYS) && table.key(key.key).has_null();
-        if (key.is_null && !keeps_null) || (flaws.contains(Flaws::DROPS_REPEATS) && rows.len() > 1) {
+        if (key.is_null && !keeps_null) || (flaws.contains(Flaws::DROPS_REPEATS) && rows.len() > 1)
+        {
             rows.clear();
         }
         let winner = *rows.last()?;
@@ -167,22 +259,36 @@ impl Zipper {
     #[inline]
     fn repeats(&self, row: &Arrival, open: &Version, flaws: Flaws) -> bool {
         let table = &self.table;
-        let only_nulls = || table.changes(open.row, row.row).all(|(_, old, new)| old.is_null() || new.is_null());
-        let is_stale = self.rules.own_clock && row.at <= open.start;
+        let only_nulls =
+            || table.changes(open.row, row.row).all(|(_, old, new)| old.is_null() || new.is_null());
+        // A column that a pending partition lacks has not changed to NULL.
+        let only_lacks = || {
+            row.marks.contains(Marks::LACKS_COLUMN)
+                && Some(row.run) > self.calendar.last_merged()
+                && table.changes(open.row, row.row).all(|(.., new)| new.is_null())
+        };
         !table.is_delete_marker(open)
-            && (is_stale || table.same_values(open.row, row.row) || (flaws.contains(Flaws::NULL_BLIND) && only_nulls()))
+            && (table.same_values(open.row, row.row)
+                || (flaws.contains(Flaws::NULL_BLIND) && only_nulls())
+                || only_lacks())
     }
 
     /// Closes the open versions that match, and returns how many.
     #[inline]
-    fn close(&self, chain: &mut Chain, at: Instant, flaws: Flaws, mut matches: impl FnMut(&Version) -> bool) -> u32 {
+    fn close(
+        &self,
+        chain: &mut Chain,
+        at: Instant,
+        flaws: Flaws,
+        mut matches: impl FnMut(&Version) -> bool,
+    ) -> u32 {
         if flaws.contains(Flaws::NEVER_CLOSES) {
             return 0;
         }
         let convention = &self.table.convention;
         let end = match (flaws.contains(Flaws::END_OFF_BY_ONE), convention.ends) {
             (false, _) => at,
-            (true, Ends::Inclusive) => convention.tick.after(at),
+            (true, Ends::Inclusive) => convention.tick_after(at),
             (true, Ends::Exclusive) => Tick::DAY.before(at),
         };
         let Chain { past, open, .. } = chain;

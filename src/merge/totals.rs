@@ -1,10 +1,10 @@
 //! What each day's run does in all, and whether any of its rows would stop a write.
 
-use super::{Arrival, KeyRows, Lens, Outcome, Run, Verdict, Work, Zipper};
-use crate::table::{ByDay, Chunk, Day, KeyId, Origin, RowId};
+use super::{Arrival, ByRun, KeyRows, Lens, Outcome, Run, RunId, Verdict, Work, Zipper};
+use crate::table::{Chunk, KeyId, Origin, RowId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct DayTotals {
+pub struct RunTotals {
     pub rows: u32,
     pub new: u32,
     pub changed: u32,
@@ -17,7 +17,7 @@ pub struct DayTotals {
     pub closed: u32,
 }
 
-impl DayTotals {
+impl RunTotals {
     #[inline]
     fn count(&mut self, arrivals: usize, outcome: &Outcome) {
         self.rows += arrivals as u32;
@@ -34,7 +34,7 @@ impl DayTotals {
         self.repeated += arrivals.saturating_sub(1) as u32;
     }
 
-    pub fn add(&mut self, other: &DayTotals) {
+    pub fn add(&mut self, other: &RunTotals) {
         self.rows += other.rows;
         self.new += other.new;
         self.changed += other.changed;
@@ -50,7 +50,7 @@ impl DayTotals {
 /// Partition rows that cannot be merged without a guess.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Objection {
-    pub day: Day,
+    pub run: RunId,
     pub key: KeyId,
     pub row: RowId,
     /// The row that it conflicts with; none if its key is NULL.
@@ -59,26 +59,37 @@ pub struct Objection {
 
 impl Objection {
     #[inline]
-    pub fn to(rows: &KeyRows, run: &Run, arrivals: &[Arrival], outcome: &Outcome) -> Option<Objection> {
+    pub fn to(
+        rows: &KeyRows,
+        run: &Run,
+        arrivals: &[Arrival],
+        outcome: &Outcome,
+    ) -> Option<Objection> {
         if outcome.rival.is_none() && !(rows.is_null && run.step.has_partition) {
             return None;
         }
         let row = outcome.winner.or(arrivals.first().map(|arrival| arrival.row))?;
-        Some(Objection { day: run.step.day, key: rows.key, row, rival: outcome.rival })
+        Some(Objection { run: run.step.run, key: rows.key, row, rival: outcome.rival })
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
-    pub days: ByDay<DayTotals>,
+    pub runs: ByRun<RunTotals>,
     /// The earliest objection.
     pub objection: Option<Objection>,
 }
 
 impl Totals {
     #[inline]
-    pub(super) fn observe(&mut self, rows: &KeyRows, run: &Run, arrivals: &[Arrival], outcome: &Outcome) {
-        self.days.entry(run.step.day).count(arrivals.len(), outcome);
+    pub(super) fn observe(
+        &mut self,
+        rows: &KeyRows,
+        run: &Run,
+        arrivals: &[Arrival],
+        outcome: &Outcome,
+    ) {
+        self.runs.entry(run.step.run).count(arrivals.len(), outcome);
         if let Some(objection) = Objection::to(rows, run, arrivals, outcome) {
             self.objection = self.objection.into_iter().chain([objection]).min();
         }
@@ -86,19 +97,19 @@ impl Totals {
 
     pub(super) fn absorb(self, other: &Totals) -> Totals {
         Totals {
-            days: self.days.absorb(&other.days, DayTotals::add),
+            runs: self.runs.absorb(&other.runs, RunTotals::add),
             objection: self.objection.into_iter().chain(other.objection).min(),
         }
     }
 
     /// The days that close over a fifth of the keys then open, with both numbers.
-    pub fn mass_deletes(&self, mut open: u64) -> impl Iterator<Item = (Day, u64, u64)> {
-        let days = self.days.iter().map(move |(day, totals)| {
+    pub fn mass_deletes(&self, mut open: u64) -> impl Iterator<Item = (RunId, u64, u64)> {
+        let runs = self.runs.iter().map(move |(run, totals)| {
             let before = open;
             open = (open + u64::from(totals.opened)).saturating_sub(totals.closed.into());
-            (day, u64::from(totals.deleted), before)
+            (run, u64::from(totals.deleted), before)
         });
-        days.filter(|(_, deleted, open)| deleted * 5 > *open)
+        runs.filter(|(_, deleted, open)| deleted * 5 > *open)
     }
 }
 
@@ -107,19 +118,24 @@ impl Zipper {
     /// The index alone says so, without a visit to the rows.
     pub fn may_object(&self) -> bool {
         let table = &self.table;
-        let day =
-            |chunk: &Chunk| chunk.rows.first().filter(|_| chunk.origin == Origin::Partition).map(|row| row.start.day());
-        let days: Vec<Option<Day>> = table.rows.chunks.iter().map(day).collect();
-        let is_repeat =
-            |pair: &[RowId]| days[pair[0].chunk()].is_some() && days[pair[0].chunk()] == days[pair[1].chunk()];
-        let repeats =
-            |mut batch: std::ops::Range<u32>| batch.any(|key| table.index.rows(KeyId(key)).windows(2).any(is_repeat));
+        let run = |chunk: &Chunk| {
+            let first = chunk.rows.first().filter(|_| chunk.origin == Origin::Partition)?;
+            Some(self.calendar.step_of_partition(first.start)?.run)
+        };
+        let runs: Vec<Option<RunId>> = table.rows.chunks.iter().map(run).collect();
+        let is_repeat = |pair: &[RowId]| {
+            runs[pair[0].chunk()].is_some() && runs[pair[0].chunk()] == runs[pair[1].chunk()]
+        };
+        let repeats = |mut batch: std::ops::Range<u32>| {
+            batch.any(|key| table.index.rows(KeyId(key)).windows(2).any(is_repeat))
+        };
         self.null_key.is_some() || table.map_batches(repeats).contains(&true)
     }
 
-    pub fn totals(&self, lens: Lens, through: Day) -> Totals {
+    pub fn totals(&self, lens: Lens, through: RunId) -> Totals {
         let parts = self.table.map_batches(|batch| {
-            let (mut totals, mut rows, mut work) = (Totals::default(), KeyRows::default(), Work::default());
+            let (mut totals, mut rows, mut work) =
+                (Totals::default(), KeyRows::default(), Work::default());
             for key in self.table.keys(batch) {
                 self.gather(key, &mut rows);
                 self.trace(&rows, lens, through, &mut work, |run, arrivals, outcome| {

@@ -17,30 +17,31 @@ impl When {
         When::During(instant, instant)
     }
 
+    /// The same times on the clocks of a zone.
+    pub(crate) fn on_clocks_of(self, zone: crate::table::Zone) -> When {
+        match self {
+            When::During(first, last) => When::During(zone.instant(first), zone.instant(last)),
+            When::Current => When::Current,
+        }
+    }
+
     #[inline]
     pub(crate) fn selects(self, table: &Table, version: &Version) -> bool {
         let is_valid = match self {
-            When::During(first, last) => version.start <= last && first < version.end && !version.is_empty(),
+            When::During(first, last) => {
+                version.start <= last && first < version.end && !version.is_empty()
+            }
             When::Current => version.is_open(),
         };
         is_valid && !table.is_delete_marker(version)
     }
 
-    /// Whether a stored row could be selected, whichever kind of end its table turns out to have.
+    /// Whether it selects a version from `start` until `end`, without a branch on either.
     #[inline]
-    pub(crate) fn may_select(self, start: Instant, written_end: Instant) -> bool {
+    pub(crate) fn covers(self, start: Instant, end: Instant) -> bool {
         match self {
-            When::During(first, last) => (start <= last) & (first.0 - Instant::DAY < written_end.0),
-            When::Current => written_end == Instant::OPEN,
-        }
-    }
-
-    /// Whether a stored row is valid at this instant, whichever kind of end its table has.
-    #[inline]
-    pub(crate) fn surely_selects(self, start: Instant, written_end: Instant) -> bool {
-        match self {
-            When::During(first, last) => (start <= first) & (last < written_end),
-            When::Current => written_end == Instant::OPEN,
+            When::During(first, last) => (start <= last) & (first < end),
+            When::Current => end == Instant::OPEN,
         }
     }
 }

@@ -38,13 +38,16 @@ pub fn difference(table: &Table, chain: &[Version], from: When, to: When) -> Opt
             }
         }
     }
-    let mut differs =
-        before.zip(after).map_or(before != after, |(before, after)| !table.same_values(before.row, after.row));
+    let mut differs = before
+        .zip(after)
+        .map_or(before != after, |(before, after)| !table.same_values(before.row, after.row));
     if is_broken {
         // A broken chain has several rows at once; one that the other side lacks is the one to show.
         let valid = |when: When| chain.iter().filter(move |version| when.selects(table, version));
         let only_at = |own, other| {
-            valid(own).take(64).find(|version| !valid(other).any(|twin| table.same_values(version.row, twin.row)))
+            valid(own)
+                .take(64)
+                .find(|version| !valid(other).any(|twin| table.same_values(version.row, twin.row)))
         };
         let (gone, come) = (only_at(from, to).copied(), only_at(to, from).copied());
         (before, after, differs) = (gone.or(before), come.or(after), gone.or(come).is_some());

@@ -1,6 +1,6 @@
 //! The same data as each kind of warehouse table: its changes, and what each kind would store.
 
-use crate::merge::{Cursor, Lens, Zipper};
+use crate::merge::{Cursor, Lens, RunId, Zipper};
 use crate::table::{ByDay, Day, Instant, RowId, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,16 +56,26 @@ pub struct Event {
 
 /// The changes that a sorted chain records, in order.
 pub fn events<'a>(table: &'a Table, chain: &'a [Version]) -> impl Iterator<Item = Event> + 'a {
-    let mut versions =
-        chain.iter().filter(|version| !version.is_empty() && !table.is_delete_marker(version)).peekable();
+    let mut versions = chain
+        .iter()
+        .filter(|version| !version.is_empty() && !table.is_delete_marker(version))
+        .peekable();
     let mut reached = Instant::UNKNOWN;
     let each = std::iter::from_fn(move || {
         let version = versions.next()?;
-        let operation = if version.start <= reached { Operation::Update } else { Operation::Insert };
+        let operation =
+            if version.start <= reached { Operation::Update } else { Operation::Insert };
         reached = reached.max(version.end);
-        let is_deleted = reached != Instant::OPEN && versions.peek().is_none_or(|next| next.start > reached);
-        let delete = is_deleted.then_some(Event { at: reached, operation: Operation::Delete, row: version.row });
-        Some(std::iter::once(Event { at: version.start, operation, row: version.row }).chain(delete))
+        let is_deleted =
+            reached != Instant::OPEN && versions.peek().is_none_or(|next| next.start > reached);
+        let delete = is_deleted.then_some(Event {
+            at: reached,
+            operation: Operation::Delete,
+            row: version.row,
+        });
+        Some(
+            std::iter::once(Event { at: version.start, operation, row: version.row }).chain(delete),
+        )
     });
     each.flatten()
 }
@@ -114,29 +124,35 @@ pub struct Storage {
 impl Storage {
     pub fn of(zipper: &Zipper, lens: Lens) -> Storage {
         let table = &zipper.table;
-        let first = zipper.calendar.steps.first().map_or(Day(0), |step| step.day);
+        let zone = table.convention.zone;
+        let first = zipper.calendar.steps.first().map_or(Day(0), |step| zone.day(step.from));
         let parts = table.map_batches(|batch| {
             let (mut days, mut cursor) = (ByDay::<Flow>::default(), Cursor::default());
             for key in table.keys(batch) {
-                let chain = zipper.look(key, lens, Day::LAST, &mut cursor);
-                for version in chain
-                    .iter()
-                    .filter(|version| !version.is_empty() && !version.is_open() && !table.is_delete_marker(version))
-                {
+                let chain = zipper.look(key, lens, RunId::LAST, &mut cursor);
+                for version in chain.iter().filter(|version| {
+                    !version.is_empty() && !version.is_open() && !table.is_delete_marker(version)
+                }) {
                     // A version is gone from the first day's end that it does not see.
-                    days.entry(version.end.day().max(first)).closed.add(Size::of_row(table, version.row));
+                    days.entry(zone.day(version.end).max(first))
+                        .closed
+                        .add(Size::of_row(table, version.row));
                 }
                 for version in chain {
-                    days.entry(version.start.day().max(first)).starts += 1;
+                    days.entry(zone.day(version.start).max(first)).starts += 1;
                     if !version.is_open() {
-                        days.entry(version.end.day().max(first)).ends += 1;
+                        days.entry(zone.day(version.end).max(first)).ends += 1;
                     }
                 }
                 for event in events(table, chain) {
-                    let flow = days.entry(event.at.day().max(first));
+                    let flow = days.entry(zone.day(event.at).max(first));
                     flow.updates += u64::from(event.operation == Operation::Update);
-                    if event.operation == Operation::Delete { &mut flow.deleted } else { &mut flow.opened }
-                        .add(Size::of_row(table, event.row));
+                    if event.operation == Operation::Delete {
+                        &mut flow.deleted
+                    } else {
+                        &mut flow.opened
+                    }
+                    .add(Size::of_row(table, event.row));
                 }
             }
             days
@@ -151,26 +167,36 @@ impl Storage {
         };
         Storage {
             days: parts.iter().fold(ByDay::default(), |all, part| all.absorb(part, add)),
-            date_bytes: table.convention.start_text(first.start()).len(),
+            date_bytes: table.convention.start_text(zone.start_of(first)).len(),
         }
     }
 
     /// What a kind of table stores in all at the end of `date`. A slice depends on its value.
     pub fn size(&self, kind: TableKind, date: Day) -> Option<Size> {
-        let (mut opened, mut deleted, mut valid, mut snapshots) = <(Size, Size, Size, Size)>::default();
-        let first = self.days.iter().find(|(_, flow)| flow.opened.rows > 0).map_or(date + 1, |(day, _)| day);
+        let (mut opened, mut deleted, mut valid, mut snapshots) =
+            <(Size, Size, Size, Size)>::default();
+        let first = self
+            .days
+            .iter()
+            .find(|(_, flow)| flow.opened.rows > 0)
+            .map_or(date + 1, |(day, _)| day);
         for flow in (0..=date - first).map(|offset| self.days.cloned(first + offset)) {
             opened.add(flow.opened);
             deleted.add(flow.deleted);
             valid.add(flow.opened);
-            valid = Size { rows: valid.rows - flow.closed.rows, bytes: valid.bytes - flow.closed.bytes };
+            valid = Size {
+                rows: valid.rows - flow.closed.rows,
+                bytes: valid.bytes - flow.closed.bytes,
+            };
             snapshots.add(valid);
         }
         let mut changes = opened;
         changes.add(deleted);
         let operation_bytes = 1 + Operation::Insert.name().len();
         match kind {
-            TableKind::Incremental => Some(changes.widened(if deleted.rows > 0 { operation_bytes } else { 0 })),
+            TableKind::Incremental => {
+                Some(changes.widened(if deleted.rows > 0 { operation_bytes } else { 0 }))
+            }
             TableKind::Full => Some(valid),
             TableKind::Snapshot => Some(snapshots),
             TableKind::Zipper => Some(opened.widened(2 * (self.date_bytes + 1))),

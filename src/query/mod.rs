@@ -2,10 +2,10 @@
 
 mod as_of;
 mod diff;
+mod key_merge;
 mod kinds;
-mod passage;
 
 pub use as_of::{Condition, When};
 pub use diff::{Change, Difference, difference};
+pub use key_merge::{Fate, KeyMerge};
 pub use kinds::{Event, Operation, Size, Storage, TableKind, events};
-pub use passage::{Fate, Passage};

@@ -55,11 +55,15 @@ impl DateFormat {
 
     /// Makes a convention spell its dates this way, the open end too.
     pub fn impose(self, convention: &mut Convention) {
-        let example = self.write(stamp::FAR_FUTURE.day() - 1) + if convention.timed { " 13:14:15" } else { "" };
+        let example = self.write(stamp::FAR_FUTURE.day() - 1)
+            + if convention.timed { " 13:14:15" } else { "" };
         let spelling = Spelling::learn(&[&example], DateOrder::default()).unwrap_or(Spelling::DATE);
         (convention.start_spelling, convention.end_spelling) = (spelling, spelling);
-        if let Some(end) = convention.open_end.as_ref().and_then(|end| stamp::evident(end.as_bytes())) {
-            convention.open_end = Some(spelling.write(end.wall, convention.zone));
+        if let Some(end) =
+            convention.open_end.as_ref().and_then(|end| stamp::evident(end.as_bytes()))
+        {
+            convention.open_end =
+                Some(spelling.write(convention.zone.instant(end.wall), convention.zone));
         }
     }
 }
@@ -67,8 +71,9 @@ impl DateFormat {
 /// How the start and the end are spelled, if SQL can compare them as they are.
 pub(super) fn sortable(convention: &Convention) -> Option<DateFormat> {
     let [start, end] = [convention.start_spelling, convention.end_spelling].map(|spelling| {
-        let at = |hour: i64| spelling.write(Instant(hour * 3600 * Instant::SECOND), convention.zone);
-        DateFormat::of(&spelling).filter(|_| !convention.timed || (at(9) < at(10) && at(10) < at(13)))
+        let at = |hour: i64| spelling.write(Instant(hour * Instant::HOUR), crate::table::Zone::UTC);
+        DateFormat::of(&spelling)
+            .filter(|_| !convention.timed || (at(9) < at(10) && at(10) < at(13)))
     });
     start.filter(|_| start == end)
 }
@@ -76,7 +81,10 @@ pub(super) fn sortable(convention: &Convention) -> Option<DateFormat> {
 impl Warehouse {
     /// The ends that mean "open" though they do not sort after every date.
     fn unsorted_open_ends(&self) -> Vec<Option<&str>> {
-        let all = [&self.convention.open_end].into_iter().chain(&self.other_open_ends).map(Option::as_deref);
+        let all = [&self.convention.open_end]
+            .into_iter()
+            .chain(&self.other_open_ends)
+            .map(Option::as_deref);
         let sorts_last = |end: &str| stamp::is_far_future(end.as_bytes()) && end >= "2099";
         let mut ends: Vec<_> = all.filter(|end| !end.is_some_and(sorts_last)).collect();
         ends.sort_unstable();
@@ -114,10 +122,14 @@ impl Warehouse {
             When::Current => self.is_open(),
             When::During(first, last) => self.overlaps(first, last),
         };
-        let marker = self.schema.delete_marker.map(|column| {
-            let yes: Vec<String> = value::TRUTHS.iter().map(|[yes, _]| self.dialect.text(yes)).collect();
+        let marker = self.schema.delete_marker().map(|column| {
+            let yes: Vec<String> =
+                value::TRUTHS.iter().map(|[yes, _]| self.dialect.text(yes)).collect();
             let column = self.dialect.name(self.schema.name(column));
-            format!(" AND COALESCE(LOWER(CAST({column} AS STRING)), '') NOT IN ({})", yes.join(", "))
+            format!(
+                " AND COALESCE(LOWER(CAST({column} AS STRING)), '') NOT IN ({})",
+                yes.join(", ")
+            )
         });
         format!("WHERE {valid}{}", marker.unwrap_or_default())
     }
@@ -128,22 +140,34 @@ impl Warehouse {
             // Such dates can be compared only once they are DATEs or TIMESTAMPs.
             DateFormat::Dashed.impose(&mut convention);
         }
-        let [start, end] = [&self.schema.start, &self.schema.end].map(|name| self.dialect.name(name));
+        let [start, end] =
+            [&self.schema.start, &self.schema.end].map(|name| self.dialect.name(name));
         let as_start = |instant| self.dialect.text(&convention.start_text(instant));
-        let as_end = |instant| self.dialect.text(&convention.end_spelling.write(instant, convention.zone));
+        let as_end =
+            |instant| self.dialect.text(&convention.end_spelling.write(instant, convention.zone));
+        let zone = convention.zone;
+        let midnight = |instant: Instant| zone.start_of(zone.day(instant));
         let is_inclusive = convention.ends == Ends::Inclusive;
         // Midnight reads better than the microsecond before it, and sorts rightly in any spelling.
         let started = match convention.timed {
-            false => format!("{start} <= {}", as_start(last.day().start())),
-            true if last == last.day().end() => format!("{start} < {}", as_start(last + 1)),
+            false => format!("{start} <= {}", as_start(midnight(last))),
+            true if last == zone.end_of_its_day(last) => {
+                format!("{start} < {}", as_start(last + 1))
+            }
             true => format!("{start} <= {}", as_start(last)),
         };
         let lasts = match convention.timed {
             false if is_inclusive && matches!(convention.tick, crate::table::Tick::Months(_)) => {
-                format!("{end} > {}", as_end(convention.written(first.day().start())))
+                format!("{end} > {}", as_end(convention.written(midnight(first))))
             }
-            false => format!("{end} {} {}", if is_inclusive { ">=" } else { ">" }, as_end(first.day().start())),
-            true if first == first.day().end() => format!("{end} >= {}", as_end(convention.written(first + 1))),
+            false => format!(
+                "{end} {} {}",
+                if is_inclusive { ">=" } else { ">" },
+                as_end(midnight(first))
+            ),
+            true if first == zone.end_of_its_day(first) => {
+                format!("{end} >= {}", as_end(convention.written(first + 1)))
+            }
             true => format!("{end} > {}", as_end(convention.written(first))),
         };
         let valid = format!("{started} AND {}", self.or_ends_at(lasts, &self.unsorted_open_ends()));

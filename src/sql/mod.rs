@@ -11,7 +11,7 @@ mod tests;
 pub use dates::{DateFormat, DateType};
 pub use quote::{Dialect, TableName};
 
-use crate::merge::{Feed, Unchanged};
+use crate::job::{Feed, Unchanged};
 use crate::query::When;
 use crate::table::{Convention, Day, Schema};
 
@@ -55,9 +55,9 @@ pub struct Warehouse {
     pub created: Option<String>,
 }
 
-/// What a script does. The days of `Init` and `Merge` are the partition's, before any offset.
+/// What a script does. The days of `Init`, `Merge` and `Rollback` are the partition's, before any offset.
 #[derive(Clone, Debug)]
-pub enum Job {
+pub enum Script {
     Init { day: Day },
     Merge { day: Day, keep: Option<u16>, allow_gaps: bool, allow_deletes: bool },
     AsOf { when: When, copy: Option<Day> },

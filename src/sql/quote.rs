@@ -27,13 +27,19 @@ impl Dialect {
         let escape = |c: char| match (self, c) {
             (Dialect::Spark, '\'' | '\\') => format!("\\{c}"),
             // Spark replaces `${name}` before it parses, and its shell splits a script at semicolons.
-            (Dialect::Spark, _) if c.is_control() || matches!(c, '$' | ';') => format!("\\u{:04X}", u32::from(c)),
+            (Dialect::Spark, _) if c.is_control() || matches!(c, '$' | ';') => {
+                format!("\\u{:04X}", u32::from(c))
+            }
             (Dialect::Duckdb, '\'') => "''".into(),
             (Dialect::Duckdb, _) if c.is_control() => format!("' || chr({}) || '", u32::from(c)),
             _ => c.into(),
         };
         let quoted = format!("'{}'", text.chars().map(escape).collect::<String>());
-        if self == Dialect::Duckdb && text.contains(char::is_control) { format!("({quoted})") } else { quoted }
+        if self == Dialect::Duckdb && text.contains(char::is_control) {
+            format!("({quoted})")
+        } else {
+            quoted
+        }
     }
 
     pub fn table(self, table: &TableName) -> String {
@@ -67,7 +73,8 @@ impl TableName {
 
     /// A name for a table that is known only by its file's or its folder's.
     pub fn from_title(title: &str) -> TableName {
-        let name: String = title.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+        let name: String =
+            title.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
         TableName(vec![if name.is_empty() { "history".into() } else { name }])
     }
 

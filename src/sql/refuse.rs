@@ -1,7 +1,7 @@
 //! What the SQL cannot express. A rule is refused by name, and never left out.
 
-use super::{DateFormat, DateType, Dialect, Job, Warehouse, dates};
-use crate::merge::Feed;
+use super::{DateFormat, DateType, Dialect, Script, Warehouse, dates};
+use crate::job::Feed;
 use crate::table::{Tick, stamp};
 use crate::words::{Result, sql as say};
 
@@ -11,11 +11,13 @@ const OWN_TABLES: &str = "old_rows open_rows day_rows ranked incoming changes cl
 const OWN_PREFIX: &str = "lalian_";
 
 impl Warehouse {
-    pub(super) fn confirm(&self, job: &Job) -> Result<()> {
+    pub(super) fn confirm(&self, job: &Script) -> Result<()> {
         self.confirm_names()?;
         let convention = &self.convention;
         let (Some(format), Tick::Micros(_)) = (dates::sortable(convention), convention.tick) else {
-            return Err(say::unsortable_dates(convention.start_text(stamp::FAR_FUTURE - 86_400_000_000)));
+            return Err(say::unsortable_dates(
+                convention.start_text(stamp::FAR_FUTURE - 86_400_000_000),
+            ));
         };
         let is_date = |end: &String| stamp::evident(end.as_bytes()).is_some();
         if self.date_type.is_some_and(|kind| kind != DateType::String)
@@ -23,15 +25,15 @@ impl Warehouse {
         {
             return Err(say::not_of_date_type());
         }
-        let merges = matches!(job, Job::Init { .. } | Job::Merge { .. });
-        let compares = matches!(job, Job::Suspects(_));
+        let merges = matches!(job, Script::Init { .. } | Script::Merge { .. });
+        let compares = matches!(job, Script::Suspects(_));
         if self.feed == Feed::Journal && (merges || compares) {
             return Err(say::journal());
         }
         if convention.timed && (merges || (compares && format != DateFormat::Dashed)) {
             return Err(say::timed());
         }
-        match self.schema.delete_marker {
+        match self.schema.delete_marker() {
             Some(column) if merges => Err(say::delete_marker(self.schema.name(column))),
             _ => Ok(()),
         }
@@ -51,10 +53,14 @@ impl Warehouse {
                 return Err(say::substituted_name(name));
             }
         }
-        if let Some(name) = columns.into_iter().find(|name| name.to_lowercase().starts_with(OWN_PREFIX)) {
+        if let Some(name) =
+            columns.into_iter().find(|name| name.to_lowercase().starts_with(OWN_PREFIX))
+        {
             return Err(say::own_column(name, OWN_PREFIX));
         }
-        for table in [&self.history, &self.partitions].into_iter().filter(|table| table.0.len() == 1) {
+        for table in
+            [&self.history, &self.partitions].into_iter().filter(|table| table.0.len() == 1)
+        {
             if OWN_TABLES.split(' ').any(|own| own.eq_ignore_ascii_case(table.last())) {
                 return Err(say::own_table(table.last()));
             }
@@ -63,7 +69,9 @@ impl Warehouse {
             return Err(say::same_table());
         }
         match &self.copies {
-            Some((column, _)) if schema.find(column).is_some() => Err(say::copy_column_is_stored(column)),
+            Some((column, _)) if schema.find(column).is_some() => {
+                Err(say::copy_column_is_stored(column))
+            }
             _ => Ok(()),
         }
     }

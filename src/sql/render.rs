@@ -3,8 +3,8 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
-use super::{DateFormat, DateType, Dialect, Job, Line, Phase, Warehouse, dates};
-use crate::merge::{Feed, Unchanged};
+use super::{DateFormat, DateType, Dialect, Line, Phase, Script, Warehouse, dates};
+use crate::job::{Feed, Unchanged};
 use crate::table::{Column, Day, Ends, value};
 use crate::words::{Lang, Result, Text, sql as say};
 
@@ -27,28 +27,37 @@ const LIST_WIDTH: usize = 56;
 
 impl Warehouse {
     /// A job's script. `lang` is that of the errors which it raises in the warehouse.
-    pub fn script(&self, job: &Job, lang: Lang) -> Result<Vec<Line>> {
+    pub fn script(&self, job: &Script, lang: Lang) -> Result<Vec<Line>> {
         self.confirm(job)?;
         let text = self.render(job, lang).map_err(say::broken_template)?;
         let mut phase = None;
         let line = |text: &str| {
-            let Some(mark) = text.strip_prefix(MARK) else { return Some(Line { text: text.to_owned(), phase }) };
-            let phases = [("join", Phase::Join), ("close", Phase::Close), ("append", Phase::Append)];
+            let Some(mark) = text.strip_prefix(MARK) else {
+                return Some(Line { text: text.to_owned(), phase });
+            };
+            let phases =
+                [("join", Phase::Join), ("close", Phase::Close), ("append", Phase::Append)];
             phase = phases.into_iter().find(|(name, _)| *name == mark).map(|(_, phase)| phase);
             None
         };
         Ok(text.trim().lines().filter_map(line).collect())
     }
 
-    fn render(&self, job: &Job, lang: Lang) -> std::result::Result<String, minijinja::Error> {
+    fn render(&self, job: &Script, lang: Lang) -> std::result::Result<String, minijinja::Error> {
         let (dialect, mut env) = (self.dialect, Environment::new());
         env.set_syntax(
-            SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build()?,
+            SyntaxConfig::builder()
+                .trim_blocks(true)
+                .lstrip_blocks(true)
+                .keep_trailing_newline(true)
+                .build()?,
         );
         env.set_undefined_behavior(UndefinedBehavior::Strict);
         env.set_auto_escape_callback(|_| AutoEscape::None);
         env.add_filter("name", move |name: &str| dialect.name(name));
-        env.add_filter("text", move |text: Option<&str>| text.map_or("NULL".into(), |text| dialect.text(text)));
+        env.add_filter("text", move |text: Option<&str>| {
+            text.map_or("NULL".into(), |text| dialect.text(text))
+        });
         env.add_filter("commas", commas);
         TEMPLATES.iter().try_for_each(|(name, source)| env.add_template(name, source))?;
         let (name, facts) = self.job_facts(job);
@@ -61,14 +70,17 @@ impl Warehouse {
 
     fn table_facts(&self) -> Value {
         let (schema, convention) = (&self.schema, &self.convention);
-        let flag = schema.current_flag.as_ref();
-        let is_fed = |column: &Column| !schema.unfed.contains(column) && flag.is_none_or(|flag| flag.column != *column);
+        let flag = schema.current_flags().first();
+        let is_fed = |column: &Column| schema.is_supplied(*column);
         let fed: Vec<Column> = (0..schema.values.len()).map(Column).filter(is_fed).collect();
-        let tracked: Vec<Column> =
-            schema.attributes().filter(|column| schema.tracked.contains(column) && is_fed(column)).collect();
+        let tracked: Vec<Column> = schema
+            .attributes()
+            .filter(|column| schema.tracked().contains(column) && is_fed(column))
+            .collect();
         let mut exported = schema.names(&fed);
         let deletes = self.deleted_when.iter().map(|(column, _)| column);
-        for control in deletes.chain(&self.order_by).chain(&self.created).chain([&self.day_column]) {
+        for control in deletes.chain(&self.order_by).chain(&self.created).chain([&self.day_column])
+        {
             if !exported.iter().any(|name| name.eq_ignore_ascii_case(control)) {
                 exported.push(control.clone());
             }
@@ -118,9 +130,10 @@ impl Warehouse {
         }
     }
 
-    fn job_facts(&self, job: &Job) -> (&'static str, Value) {
+    fn job_facts(&self, job: &Script) -> (&'static str, Value) {
         let copy_format = self.copies.as_ref().map(|(_, format)| *format).unwrap_or_default();
         let copy = |day: Day| copy_format.write(day);
+        let zone = self.convention.zone;
         let run = |day: Day| {
             let effective = day + self.day_offset;
             context! {
@@ -128,29 +141,38 @@ impl Warehouse {
                 from => self.day_format.write(day),
                 before => self.day_format.write(day + 1),
                 week_before => self.day_format.write(day - WEEK),
-                start => self.convention.start_text(effective.start()),
-                end => self.convention.end_text(effective.start()),
-                next_end => self.convention.end_text((effective + 1).start()),
+                start => self.convention.start_text(zone.start_of(effective)),
+                end => self.convention.end_text(zone.start_of(effective)),
+                next_end => self.convention.end_text(zone.start_of(effective + 1)),
                 copy => copy(effective),
                 eve_copy => copy(effective - 1),
             }
         };
         match job {
-            Job::Init { day } => ("init", run(*day)),
-            &Job::Merge { day, keep, allow_gaps, allow_deletes } => {
+            Script::Init { day } => ("init", run(*day)),
+            &Script::Merge { day, keep, allow_gaps, allow_deletes } => {
                 let newest = keep.map(|keep| day + self.day_offset - i32::from(keep));
-                let dropped = newest.into_iter().flat_map(|day| (0..WEEK).map(move |back| copy(day - back)));
-                ("merge", context! { dropped => dropped.collect::<Vec<_>>(), allow_gaps, allow_deletes, ..run(day) })
+                let dropped =
+                    newest.into_iter().flat_map(|day| (0..WEEK).map(move |back| copy(day - back)));
+                (
+                    "merge",
+                    context! { dropped => dropped.collect::<Vec<_>>(), allow_gaps, allow_deletes, ..run(day) },
+                )
             }
-            Job::AsOf { when, copy: day } => {
+            Script::AsOf { when, copy: day } => {
                 ("asof", context! { valid => self.where_valid(*when), copy => day.map(copy) })
             }
-            Job::Rollback { day } => {
-                let next = (*day + 1).start();
-                let (start, end) = (self.convention.start_text(next), self.convention.end_text(next));
-                ("rollback", context! { day => day.to_string(), start, end, copy => copy(*day) })
+            Script::Rollback { day } => {
+                let effective = *day + self.day_offset;
+                let next = zone.start_of(effective + 1);
+                let (start, end) =
+                    (self.convention.start_text(next), self.convention.end_text(next));
+                (
+                    "rollback",
+                    context! { day => day.to_string(), start, end, copy => copy(effective) },
+                )
             }
-            Job::Suspects(export) => {
+            Script::Suspects(export) => {
                 let facts = context! {
                     history_path => export.paths[0].clone(),
                     partitions_path => export.paths[1].clone(),
@@ -169,7 +191,9 @@ impl Warehouse {
 /// The words that mean the same as a value of `--deleted-when`, in lower case.
 fn synonyms(word: &str) -> Vec<String> {
     match value::truth(word.as_bytes()) {
-        Some(truth) => value::TRUTHS.iter().map(|pair| pair[usize::from(!truth)].to_owned()).collect(),
+        Some(truth) => {
+            value::TRUTHS.iter().map(|pair| pair[usize::from(!truth)].to_owned()).collect()
+        }
         None => vec![word.to_lowercase()],
     }
 }

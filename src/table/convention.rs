@@ -28,9 +28,10 @@ impl Tick {
     pub fn after(self, instant: Instant) -> Instant {
         match self {
             Tick::Micros(micros) => instant + micros,
-            Tick::Months(months) => {
-                instant.date_time().checked_add_months(Months::new(months)).map_or(instant, Instant::from)
-            }
+            Tick::Months(months) => instant
+                .date_time()
+                .checked_add_months(Months::new(months))
+                .map_or(instant, Instant::from),
         }
     }
 
@@ -38,14 +39,15 @@ impl Tick {
     pub fn before(self, instant: Instant) -> Instant {
         match self {
             Tick::Micros(micros) => instant - micros,
-            Tick::Months(months) => {
-                instant.date_time().checked_sub_months(Months::new(months)).map_or(instant, Instant::from)
-            }
+            Tick::Months(months) => instant
+                .date_time()
+                .checked_sub_months(Months::new(months))
+                .map_or(instant, Instant::from),
         }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Convention {
     pub ends: Ends,
     pub tick: Tick,
@@ -76,13 +78,38 @@ impl Convention {
     /// The first instant at which a version with this written end is no longer valid.
     #[inline]
     pub fn half_open(&self, written: Instant) -> Instant {
-        if self.ends == Ends::Exclusive || written == Instant::OPEN { written } else { self.tick.after(written) }
+        if self.ends == Ends::Exclusive || written == Instant::OPEN {
+            written
+        } else {
+            self.tick_after(written)
+        }
     }
 
     /// The end that the table writes for a version that stops being valid at `end`.
     #[inline]
     pub fn written(&self, end: Instant) -> Instant {
-        if self.ends == Ends::Exclusive || end == Instant::OPEN { end } else { self.tick.before(end) }
+        if self.ends == Ends::Exclusive || end == Instant::OPEN {
+            end
+        } else {
+            self.tick_before(end)
+        }
+    }
+
+    /// A tick is taken on the zone's clocks, where not every day has 24 hours.
+    #[inline]
+    pub fn tick_after(&self, instant: Instant) -> Instant {
+        if self.zone == Zone::UTC || self.timed {
+            return self.tick.after(instant);
+        }
+        self.zone.instant(self.tick.after(self.zone.local(instant)))
+    }
+
+    #[inline]
+    pub fn tick_before(&self, instant: Instant) -> Instant {
+        if self.zone == Zone::UTC || self.timed {
+            return self.tick.before(instant);
+        }
+        self.zone.instant(self.tick.before(self.zone.local(instant)))
     }
 
     pub fn start_text(&self, start: Instant) -> String {

@@ -2,7 +2,9 @@
 
 use encoding_rs::Encoding;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a file keeps a separator within a value from ending its field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Quoting {
     /// RFC 4180.
     Doubled,
@@ -38,7 +40,8 @@ impl Codec {
     /// Splits a compression extension off a file's name.
     pub fn split_name(name: &str) -> (&str, Option<Codec>) {
         let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-        let known = Self::EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
+        let known =
+            Self::EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known));
         known.map_or((name, None), |&(_, codec)| (stem, Some(codec)))
     }
 }
@@ -54,6 +57,8 @@ pub struct Dialect {
     /// Whether a delimiter follows the last field too.
     pub trailing: bool,
     pub quote_all: bool,
+    /// Whether the file could as well be one that knows no quoting, so that none may be written.
+    pub may_be_unquoted: bool,
     pub row_end: &'static str,
     pub encoding: &'static Encoding,
     pub codec: Option<Codec>,
@@ -68,6 +73,7 @@ impl Dialect {
         spaces: [false; 2],
         trailing: false,
         quote_all: false,
+        may_be_unquoted: false,
         row_end: "\n",
         encoding: encoding_rs::UTF_8,
         codec: None,
@@ -79,6 +85,12 @@ impl Dialect {
 
     /// Whether its lines may be records as they stand.
     pub fn is_plain_csv(&self) -> bool {
-        *self == Dialect { encoding: self.encoding, codec: self.codec, ..Dialect::CSV }
+        *self
+            == Dialect {
+                encoding: self.encoding,
+                codec: self.codec,
+                may_be_unquoted: self.may_be_unquoted,
+                ..Dialect::CSV
+            }
     }
 }

@@ -37,7 +37,8 @@ impl Index {
 
     #[inline]
     pub fn rows_of(&self, keys: Range<u32>) -> &[RowId] {
-        &self.order[self.starts[keys.start as usize] as usize..self.starts[keys.end as usize] as usize]
+        &self.order
+            [self.starts[keys.start as usize] as usize..self.starts[keys.end as usize] as usize]
     }
 
     /// Splits the keys into ranges of about `rows` rows.
@@ -46,8 +47,9 @@ impl Index {
         std::iter::from_fn(move || {
             let starts = &self.starts.get(keys.start as usize..keys.end as usize)?;
             let limit = *starts.first()? as usize + rows;
-            let end =
-                keys.start + starts[..starts.len().min(rows)].partition_point(|&start| (start as usize) < limit) as u32;
+            let end = keys.start
+                + starts[..starts.len().min(rows)]
+                    .partition_point(|&start| (start as usize) < limit) as u32;
             Some(std::mem::replace(&mut keys.start, end)..end)
         })
     }

@@ -14,14 +14,6 @@ pub struct Key<'a>(pub &'a [u8]);
 #[derive(Clone, Copy, Debug)]
 pub struct RoughHash(pub u64);
 
-impl RoughHash {
-    /// One key in thirty-two is loaded whole by every job, so that inference has chains to look at.
-    #[inline]
-    pub fn is_sampled(self) -> bool {
-        self.0 >> 59 == 0
-    }
-}
-
 impl<'a> Key<'a> {
     #[inline(always)]
     pub fn rough_hash(self) -> RoughHash {
@@ -30,18 +22,24 @@ impl<'a> Key<'a> {
             .first_chunk()
             .zip(self.0.last_chunk())
             .map(|(first, last)| (u64::from_le_bytes(*first), u64::from_le_bytes(*last)));
-        let (first, last) =
-            ends.unwrap_or_else(|| (0, self.0.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
-        let product = u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
+        let (first, last) = ends.unwrap_or_else(|| {
+            (0, self.0.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)))
+        });
+        let product =
+            u128::from(first ^ 0x9e37_79b9_7f4a_7c15) * u128::from(last ^ 0xc2b2_ae3d_27d4_eb4f);
         RoughHash(((product >> 64) as u64 ^ product as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
     }
 
     pub fn parts(self) -> Vec<Option<String>> {
         let text = |part: &[u8]| {
-            let bytes: Vec<u8> = part.iter().map(|&byte| if byte == ESCAPED_NUL { 0 } else { byte }).collect();
+            let bytes: Vec<u8> =
+                part.iter().map(|&byte| if byte == ESCAPED_NUL { 0 } else { byte }).collect();
             String::from_utf8_lossy(&bytes).into_owned()
         };
-        self.0.split(|byte| *byte == SEPARATOR).map(|part| (part != [NULL]).then(|| text(part))).collect()
+        self.0
+            .split(|byte| *byte == SEPARATOR)
+            .map(|part| (part != [NULL]).then(|| text(part)))
+            .collect()
     }
 
     /// The parts with commas between, as `show` takes them.

@@ -81,8 +81,13 @@ pub fn records(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Appends a value as a field.
 #[inline]
 pub fn push(out: &mut Vec<u8>, value: &[u8]) {
-    let special = value.iter().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r'));
-    if special || value.is_empty() { push_quoted(out, value, b"\"\"") } else { out.extend_from_slice(value) }
+    let special =
+        value.iter().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\n' | b'\r'));
+    if special || value.is_empty() {
+        push_quoted(out, value, b"\"\"")
+    } else {
+        out.extend_from_slice(value)
+    }
 }
 
 /// Appends the first `len` bytes of `from`. Copying a fixed 16 and cutting back needs no call.

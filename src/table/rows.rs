@@ -53,6 +53,10 @@ bitflags::bitflags! {
         const DELETE = 4;
         /// The creation guard leaves the row out of its day.
         const LEFT_OUT = 8;
+        /// The job's filter leaves the row out, as if its partition did not have it.
+        const FILTERED = 16;
+        /// Its file lacks a column that the job takes, so a NULL in it may be no NULL.
+        const LACKS_COLUMN = 32;
     }
 }
 
@@ -60,9 +64,9 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
 pub struct Row {
-    /// A stored row's start; a partition row's day.
+    /// A stored row's start; the day or hour that a partition is named for, on no zone's clock.
     pub start: Instant,
-    /// A stored row's end as written; a partition row's own time, if it has one.
+    /// A stored row's end as written; the time that a partition's row gives for itself.
     pub end: Instant,
     /// A hash of the tracked values. It is only ever compared among the rows of one key.
     pub digest: u64,
@@ -73,8 +77,21 @@ pub struct Row {
 
 impl Row {
     #[inline]
-    pub fn new((start, end, marks): (Instant, Instant, Marks), digest: u64, offset: usize, len: usize) -> Row {
-        Row { start, end, digest, offset: offset as u32, len_and_marks: (len as u32) << 8 | u32::from(marks.bits()) }
+    pub fn new(
+        start: Instant,
+        end: Instant,
+        marks: Marks,
+        digest: u64,
+        offset: usize,
+        len: usize,
+    ) -> Row {
+        Row {
+            start,
+            end,
+            digest,
+            offset: offset as u32,
+            len_and_marks: (len as u32) << 8 | u32::from(marks.bits()),
+        }
     }
 
     #[inline]
@@ -142,7 +159,8 @@ impl Block {
 
     /// All its records, if they can still be read.
     pub fn whole(&self) -> Option<Bytes> {
-        let whole = self.reload.as_ref().map_or_else(|| Some(self.text().clone()), |reload| reload());
+        let whole =
+            self.reload.as_ref().map_or_else(|| Some(self.text().clone()), |reload| reload());
         self.lost.fetch_or(whole.is_none(), Relaxed);
         whole
     }
@@ -261,12 +279,14 @@ impl Rows {
         record::fields(self.record(id)).nth(column.0).unwrap_or_default()
     }
 
-    pub fn place(&self, id: RowId) -> Place {
+    pub fn line(&self, id: RowId) -> u64 {
         let (chunk, position) = self.locate(id);
-        Place {
-            file: chunk.file.to_string(),
-            line: chunk.lines_before + chunk.lines.get(position).map_or(position as u64 + 1, |line| u64::from(*line)),
-        }
+        chunk.lines_before
+            + chunk.lines.get(position).map_or(position as u64 + 1, |line| u64::from(*line))
+    }
+
+    pub fn place(&self, id: RowId) -> Place {
+        Place { file: self.locate(id).0.file.to_string(), line: self.line(id) }
     }
 
     /// A file that changed before its text could be read again.
@@ -296,7 +316,9 @@ impl Rows {
         let located = ids.map(|id| self.locate(id));
         located.clone().for_each(|(chunk, position)| prefetch_index(&chunk.keys.bounds, position));
         for (Chunk { keys, .. }, position) in located {
-            keys.bounds[position..position + 2].iter().for_each(|&at| prefetch_index(&keys.bytes, at as usize));
+            keys.bounds[position..position + 2]
+                .iter()
+                .for_each(|&at| prefetch_index(&keys.bytes, at as usize));
         }
     }
 }

@@ -21,7 +21,11 @@ const FIRST: Entry = 1 << 32;
 
 /// The rows in key order, and where each key starts in them, followed by their number.
 pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
-    let survey = rows.chunks.par_iter().map(|chunk| Survey::of(windows(chunk))).reduce(Survey::default, Survey::join);
+    let survey = rows
+        .chunks
+        .par_iter()
+        .map(|chunk| Survey::of(windows(chunk)))
+        .reduce(Survey::default, Survey::join);
     let packing = survey.packing();
     let total: usize = rows.chunks.iter().map(Chunk::len).sum();
     let bucket_bits = BUCKET_BITS.min((total / 256).max(1).ilog2());
@@ -32,18 +36,23 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
         let mut entries = Vec::with_capacity(chunks.iter().map(Chunk::len).sum());
         for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
             entries.extend(
-                windows(chunk).enumerate().map(|(at, (window, _))| packing.entry(window, RowId::new(number, at))),
+                windows(chunk)
+                    .enumerate()
+                    .map(|(at, (window, _))| packing.entry(window, RowId::new(number, at))),
             );
         }
         Buckets::of(&entries, 1 << bucket_bits, bucket)
     };
-    let scattered: Vec<Buckets> = rows.chunks.par_chunks(chunks_per_task).enumerate().map(scatter).collect();
+    let scattered: Vec<Buckets> =
+        rows.chunks.par_chunks(chunks_per_task).enumerate().map(scatter).collect();
 
     let mut order = vec![RowId::default(); total];
     let mut rest = order.as_mut_slice();
     let size = |bucket| scattered.iter().map(|part| part.get(bucket).len()).sum();
     let slots: Vec<_> = (0..1 << bucket_bits)
-        .filter_map(|bucket| Some((bucket, total - rest.len(), rest.split_off_mut(..size(bucket))?)))
+        .filter_map(|bucket| {
+            Some((bucket, total - rest.len(), rest.split_off_mut(..size(bucket))?))
+        })
         .filter(|(.., slot)| !slot.is_empty())
         .collect();
     let sort_bucket = |(entries, spare): &mut (Vec<Entry>, Vec<Entry>),
@@ -61,7 +70,8 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
         }
         starts[..keys].to_vec()
     };
-    let mut starts: Vec<Vec<u32>> = slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
+    let mut starts: Vec<Vec<u32>> =
+        slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
     drop(scattered);
     starts.push(vec![total as u32]);
     (order, starts.concat())
@@ -127,11 +137,17 @@ struct Survey {
 
 impl Survey {
     fn of(windows: impl Iterator<Item = (u128, usize)>) -> Survey {
-        windows.map(|(bits, longest)| Survey { set: bits, clear: !bits, longest }).fold(Survey::default(), Survey::join)
+        windows
+            .map(|(bits, longest)| Survey { set: bits, clear: !bits, longest })
+            .fold(Survey::default(), Survey::join)
     }
 
     fn join(self, other: Survey) -> Survey {
-        Survey { set: self.set | other.set, clear: self.clear | other.clear, longest: self.longest.max(other.longest) }
+        Survey {
+            set: self.set | other.set,
+            clear: self.clear | other.clear,
+            longest: self.longest.max(other.longest),
+        }
     }
 
     fn packing(self) -> Packing {
@@ -276,7 +292,8 @@ fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
         same[0] += FIRST;
     };
     for entry in entries.iter_mut() {
-        *entry = u64::from((window_of(rows, *entry, depth).0 as u32).swap_bytes()) << 32 | (*entry % FIRST);
+        *entry = u64::from((window_of(rows, *entry, depth).0 as u32).swap_bytes()) << 32
+            | (*entry % FIRST);
     }
     entries.sort_unstable();
     for tie in entries.chunk_by_mut(ties) {

@@ -37,16 +37,23 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// The same moment on the clocks of `zone`. Without an offset it is taken as already there.
-    pub fn in_zone(self, zone: Zone) -> Instant {
+    /// The moment that it names. Without an offset, it is a time on the clocks of `zone`.
+    #[inline]
+    pub fn instant(self, zone: Zone) -> Instant {
         match self.offset {
-            Some(offset) => zone.local(self.wall - i64::from(offset) * Instant::SECOND),
-            None => self.wall,
+            Some(offset) => self.wall - i64::from(offset) * Instant::SECOND,
+            None => zone.instant(self.wall),
         }
+    }
+
+    /// What the clocks of `zone` show at that moment.
+    pub fn in_zone(self, zone: Zone) -> Instant {
+        if self.offset.is_some() { zone.local(self.instant(zone)) } else { self.wall }
     }
 }
 
-pub const MONTH_NAME_PATTERNS: [&str; 6] = ["%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y", "%b %d %Y"];
+pub const MONTH_NAME_PATTERNS: [&str; 6] =
+    ["%d-%b-%Y", "%d %b %Y", "%b %d, %Y", "%d %B %Y", "%B %d, %Y", "%b %d %Y"];
 
 /// Ends from here on (2098-12-31, a day early for any zone) mark an open version.
 pub const FAR_FUTURE: Instant = Instant(47_116 * Instant::DAY);
@@ -97,7 +104,9 @@ fn parse_any(text: &[u8], order: DateOrder) -> Option<Stamp> {
     }
     let mut rest = Cursor(text);
     let (first, digits) = rest.number().unwrap_or((0, 0));
-    let ymd = |number: i64| day(number / 10_000, number / 100 % 100, number % 100).filter(|_| number >= 19_000_000);
+    let ymd = |number: i64| {
+        day(number / 10_000, number / 100 % 100, number % 100).filter(|_| number >= 19_000_000)
+    };
     let epoch = |micros| Some(Stamp { wall: Instant(micros), offset: Some(0), form: Form::Number });
     match digits {
         8 => with_time(ymd(first)?, Form::Plain, rest),
@@ -108,10 +117,15 @@ fn parse_any(text: &[u8], order: DateOrder) -> Option<Stamp> {
         }
         4 if rest.0.is_empty() => with_time(ymd(first * 10_000 + 101)?, Form::Number, rest),
         6 if rest.0.is_empty() => with_time(ymd(first * 100 + 1)?, Form::Number, rest),
-        9 | 10 | 12 if rest.0.is_empty() && first < 253_402_300_800 => epoch(first * Instant::SECOND),
+        9 | 10 | 12 if rest.0.is_empty() && first < 253_402_300_800 => {
+            epoch(first * Instant::SECOND)
+        }
         13 | 15 if rest.0.is_empty() && first < 253_402_300_800_000 => epoch(first * 1000),
         4 => year_first(first, rest),
         1 | 2 => year_last(first, rest, order).or_else(|| month_name(text)),
+        0 if text.eq_ignore_ascii_case(b"-infinity") => {
+            Some(Stamp { wall: Instant::ALWAYS, offset: None, form: Form::Plain })
+        }
         0 => month_name(text),
         _ => None,
     }
@@ -133,7 +147,8 @@ fn year_first(year: i64, mut rest: Cursor) -> Option<Stamp> {
 fn year_last(first: i64, mut rest: Cursor, order: DateOrder) -> Option<Stamp> {
     let separator = rest.any(&["-", "/", "."])?;
     let (second, _) = rest.number()?;
-    let (year, _) = rest.any(&[separator]).and_then(|_| rest.number()).filter(|(_, digits)| *digits == 4)?;
+    let (year, _) =
+        rest.any(&[separator]).and_then(|_| rest.number()).filter(|(_, digits)| *digits == 4)?;
     let (day, form) = match (day(year, second, first), day(year, first, second)) {
         (Some(a), Some(b)) if a == b => (a, Form::Plain),
         (Some(a), Some(b)) => (if order == DateOrder::DayFirst { a } else { b }, Form::Either),
@@ -144,11 +159,15 @@ fn year_last(first: i64, mut rest: Cursor, order: DateOrder) -> Option<Stamp> {
 }
 
 fn month_name(text: &[u8]) -> Option<Stamp> {
-    let text =
-        str::from_utf8(text).ok().filter(|text| text.len() < 48 && text.contains(|c: char| c.is_ascii_digit()))?;
-    let mut dates = MONTH_NAME_PATTERNS.iter().filter_map(|pattern| NaiveDate::parse_and_remainder(text, pattern).ok());
+    let text = str::from_utf8(text)
+        .ok()
+        .filter(|text| text.len() < 48 && text.contains(|c: char| c.is_ascii_digit()))?;
+    let mut dates = MONTH_NAME_PATTERNS
+        .iter()
+        .filter_map(|pattern| NaiveDate::parse_and_remainder(text, pattern).ok());
     // chrono would take the `24` of `05-Jan-24` for the year 24.
-    let (date, rest) = dates.find(|(date, _)| (1000..=9999).contains(&chrono::Datelike::year(date)))?;
+    let (date, rest) =
+        dates.find(|(date, _)| (1000..=9999).contains(&chrono::Datelike::year(date)))?;
     with_time(date.into(), Form::Plain, Cursor(rest.as_bytes()))
 }
 
@@ -156,18 +175,32 @@ fn with_time(day: Day, form: Form, mut rest: Cursor) -> Option<Stamp> {
     if rest.0.is_empty() {
         return Some(Stamp { wall: day.start(), offset: None, form });
     }
-    rest.any(&[" ", "T"]);
+    // Db2 and Oracle write `-00.00.00` and ` 12.00.00`.
+    rest.any(&[" ", "T", "-"]);
     let (mut hour, _) = rest.number()?;
-    let (minute, _) = rest.any(&[":"]).and_then(|_| rest.number())?;
-    let second = if rest.eat(":") { rest.number()?.0 } else { 0 };
+    let separator = rest.any(&[":", "."])?;
+    let (minute, _) = rest.number()?;
+    let second = if rest.eat(separator) { rest.number()?.0 } else { 0 };
     let (fraction, digits) = if rest.eat(".") { rest.number()? } else { (0, 0) };
-    let micros = fraction * 10_i64.pow(6_u32.saturating_sub(digits)) / 10_i64.pow(digits.saturating_sub(6));
+    let micros =
+        fraction * 10_i64.pow(6_u32.saturating_sub(digits)) / 10_i64.pow(digits.saturating_sub(6));
     rest.eat(" ");
     if let Some(half) = rest.any(&["AM", "PM"]) {
         hour = hour % 12 + if half == "PM" { 12 } else { 0 };
     }
-    let offset = if rest.0.is_empty() { None } else { Some(offset(rest.0)?) };
-    Some(Stamp { wall: day.start() + clock(hour, minute, second)? + micros, offset, form })
+    let wall = day.start() + clock(hour, minute, second)? + micros;
+    let offset = match rest.0.trim_ascii_start() {
+        [] => None,
+        text => Some(offset(text).or_else(|| offset_by_name(text, wall))?),
+    };
+    Some(Stamp { wall, offset, form })
+}
+
+/// The offset of a zone such as `Asia/Shanghai` when its clocks show `wall`.
+fn offset_by_name(name: &[u8], wall: Instant) -> Option<i32> {
+    let zone =
+        Zone::Named(str::from_utf8(name).ok().filter(|name| name.contains('/'))?.parse().ok()?);
+    Some(zone.offset(zone.instant(wall)))
 }
 
 /// Reads `Z`, `UTC`, `+08`, `+0800` or `+08:00` as seconds east of UTC.
@@ -182,7 +215,10 @@ pub fn offset(text: &[u8]) -> Option<i32> {
         (hours, _) if rest.eat(":") => (hours, rest.number()?.0),
         (hours, _) => (hours, 0),
     };
-    (rest.0.is_empty() && hours <= 18 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60) as i32)
+    // Before standard time, offsets had seconds: Shanghai's was +08:05:43.
+    let seconds = if rest.eat(":") { rest.number()?.0 } else { 0 };
+    let is_offset = rest.0.is_empty() && hours <= 18 && minutes < 60 && seconds < 60;
+    is_offset.then(|| sign * (hours * 3600 + minutes * 60 + seconds) as i32)
 }
 
 fn day(year: i64, month: i64, day: i64) -> Option<Day> {
@@ -190,7 +226,8 @@ fn day(year: i64, month: i64, day: i64) -> Option<Day> {
 }
 
 fn clock(hour: i64, minute: i64, second: i64) -> Option<i64> {
-    (hour < 24 && minute < 60 && second < 60).then(|| (hour * 3600 + minute * 60 + second) * Instant::SECOND)
+    (hour < 24 && minute < 60 && second < 60)
+        .then(|| (hour * 3600 + minute * 60 + second) * Instant::SECOND)
 }
 
 struct Cursor<'a>(&'a [u8]);
@@ -222,14 +259,16 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Option<String> {
-        parse(text.as_bytes(), DateOrder::DayFirst).map(|stamp| stamp.in_zone(Zone::UTC).to_string())
+        parse(text.as_bytes(), DateOrder::DayFirst)
+            .map(|stamp| stamp.in_zone(Zone::UTC).to_string())
     }
 
     #[test]
     fn spellings_of_one_day() {
         let spellings = "2020-06-21|20200621|2020/6/21|2020.06.21|2020年6月21日|21/06/2020|6/21/2020|21-Jun-2020\
             |June 21, 2020| 2020-06-21 |2020-06-21 00:00:00.000|2020-06-21T08:00:00+0800|20200621000000|1592697600\
-            |6/21/2020 12:00:00 AM";
+            |6/21/2020 12:00:00 AM|21-JUN-2020 12.00.00.000000 AM|2020-06-21-00.00.00.000000\
+            |2020-06-21 08:05:43+08:05:43|2020-06-21 08:00:00.0 Asia/Shanghai";
         for text in spellings.split('|') {
             assert_eq!(read(text).as_deref(), Some("2020-06-21"), "{text}");
         }
@@ -239,16 +278,31 @@ mod tests {
 
     #[test]
     fn what_is_no_date() {
-        for text in
-            ["24-01-05", "05-Jan-24", "2020-02-30", "2020-06-2x", "2020.06", "13551111111", "44003", "", "2020-06-"]
-        {
+        for text in [
+            "24-01-05",
+            "05-Jan-24",
+            "2020-02-30",
+            "2020-06-2x",
+            "2020.06",
+            "13551111111",
+            "44003",
+            "",
+            "2020-06-",
+        ] {
             assert_eq!(read(text), None, "{text}");
         }
     }
 
     #[test]
     fn open_ends() {
-        for text in ["9999-12-31", "99991231", "9999-99-99", "2099-12-31", "4712-12-31", "9999-12-31 23:59:59"] {
+        for text in [
+            "9999-12-31",
+            "99991231",
+            "9999-99-99",
+            "2099-12-31",
+            "4712-12-31",
+            "9999-12-31 23:59:59",
+        ] {
             assert!(is_far_future(text.as_bytes()), "{text}");
         }
         assert!(!is_far_future(b"2030-12-31"));

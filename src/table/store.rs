@@ -5,7 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::record::{self, Field};
-use super::{Column, Convention, Index, Key, KeyId, Marks, Origin, RowId, Rows, Schema, Version, value};
+use super::{
+    Column, Convention, Index, Key, KeyId, Marks, OnChange, Origin, Role, RowId, Rows, Schema,
+    Version,
+};
 
 pub struct Table {
     pub schema: Schema,
@@ -64,7 +67,7 @@ impl Table {
     #[inline]
     pub fn version(&self, id: RowId) -> Version {
         let row = self.rows.get(id);
-        Version { start: row.start, end: self.convention.half_open(row.end), row: id }
+        Version::new(row.start, self.convention.half_open(row.end), id)
     }
 
     /// Sets `chain` to the key's versions in the history or its earlier copy, less the unreadable.
@@ -73,7 +76,8 @@ impl Table {
         chain.clear();
         let rows = self.index.rows(key).iter().filter(|&&row| self.rows.origin(row) == origin);
         chain.extend(
-            rows.filter(|&&row| !self.rows.get(row).marks().contains(Marks::BAD_DATE)).map(|&row| self.version(row)),
+            rows.filter(|&&row| !self.rows.get(row).marks().contains(Marks::BAD_DATE))
+                .map(|&row| self.version(row)),
         );
         chain.sort_unstable();
     }
@@ -81,29 +85,69 @@ impl Table {
     /// Whether a version only records that its key was deleted.
     #[inline]
     pub fn is_delete_marker(&self, version: &Version) -> bool {
-        self.schema.delete_marker.is_some() && self.rows.get(version.row).marks().contains(Marks::DELETE)
+        self.schema.delete_marker().is_some()
+            && self.rows.get(version.row).marks().contains(Marks::DELETE)
     }
 
     /// Whether two rows of one key agree in every tracked column.
     #[inline]
     pub fn same_values(&self, a: RowId, b: RowId) -> bool {
         self.rows.get(a).digest == self.rows.get(b).digest
-            || (self.may_be_respelled(a, b) && self.changes(a, b).next().is_none())
-    }
-
-    #[inline]
-    fn may_be_respelled(&self, a: RowId, b: RowId) -> bool {
-        (self.rows.origin(a) == Origin::Partition) != (self.rows.origin(b) == Origin::Partition)
     }
 
     /// The tracked columns in which two rows differ, with both values.
-    pub fn changes(&self, a: RowId, b: RowId) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> {
-        let loosely = self.may_be_respelled(a, b);
+    pub fn changes(
+        &self,
+        a: RowId,
+        b: RowId,
+    ) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> {
         let pairs = record::fields(self.rows.values(a)).zip(record::fields(self.rows.values(b)));
-        pairs.enumerate().map(|(column, (a, b))| (Column(column), a, b)).filter(move |&(column, a, b)| {
-            a != b
-                && self.schema.tracked.binary_search(&column).is_ok()
-                && !(loosely && value::compare(a, b, self.convention.zone).is_eq())
+        let is_change = |(column, a, b): &(Column, Field, Field)| {
+            a != b && *self.schema.role(*column) == Role::Supplied(OnChange::Tracked)
+        };
+        self.schema.columns().zip(pairs).map(|(column, (a, b))| (column, a, b)).filter(is_change)
+    }
+
+    /// A version's values: its row's, but for the columns that later rows have overwritten.
+    pub fn values(&self, version: &Version) -> impl Iterator<Item = Field<'_>> + use<'_> {
+        let of = |row: RowId| record::fields(self.rows.values(row));
+        let overwriting = |row: RowId| (row != version.row).then(|| of(row));
+        let mut latest = overwriting(version.latest);
+        let mut latest_while_open = overwriting(version.latest_while_open);
+        of(version.row).zip(self.schema.roles()).map(move |(own, role)| {
+            let latest = latest.as_mut().and_then(Iterator::next);
+            let latest_while_open = latest_while_open.as_mut().and_then(Iterator::next);
+            match role {
+                Role::Supplied(OnChange::Overwritten) => latest.unwrap_or(own),
+                Role::Supplied(OnChange::OverwrittenWhileOpen) => latest_while_open.unwrap_or(own),
+                _ => own,
+            }
         })
+    }
+
+    /// The columns from the partitions in which two versions differ, with both values.
+    pub fn differing(
+        &self,
+        a: &Version,
+        b: &Version,
+    ) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> + use<'_> {
+        let pairs = self.schema.columns().zip(self.values(a).zip(self.values(b)));
+        pairs
+            .map(|(column, (a, b))| (column, a, b))
+            .filter(|(column, a, b)| a != b && self.schema.is_supplied(*column))
+    }
+
+    /// Whether a row has new values for any of a version's overwritten columns.
+    pub fn overwrites(&self, version: &Version, row: RowId) -> bool {
+        self.differing(version, &Version { latest: row, latest_while_open: row, ..*version })
+            .next()
+            .is_some()
+    }
+
+    /// Whether two versions of one key agree in every column that the partitions supply.
+    #[inline]
+    pub fn same_supplied(&self, a: &Version, b: &Version) -> bool {
+        self.same_values(a.row, b.row)
+            && (!self.schema.has_untracked() || self.differing(a, b).next().is_none())
     }
 }

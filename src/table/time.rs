@@ -1,4 +1,4 @@
-//! Days and instants on the table's own wall clock.
+//! Days and instants.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -22,12 +22,12 @@ impl Day {
         NaiveDate::from_epoch_days(self.0).unwrap_or(NaiveDate::MAX)
     }
 
-    /// Its midnight.
+    /// Its midnight in UTC.
     pub fn start(self) -> Instant {
         Instant(i64::from(self.0) * Instant::DAY)
     }
 
-    /// Its last microsecond, by when its merge has happened.
+    /// Its last microsecond in UTC, by when its merge has happened.
     pub fn end(self) -> Instant {
         (self + 1).start() - 1
     }
@@ -72,25 +72,36 @@ impl serde::Serialize for Day {
     }
 }
 
-/// A moment, in microseconds from 1970-01-01. Nanoseconds cannot reach 9999-12-31.
+/// A moment, in microseconds from 1970-01-01 in UTC. Nanoseconds cannot reach 9999-12-31.
+///
+/// Where a variable is called `wall`, it holds what a clock shows, and a zone makes an instant of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instant(pub(crate) i64);
 
 impl Instant {
     pub(crate) const SECOND: i64 = 1_000_000;
-    pub(crate) const DAY: i64 = 86_400 * Self::SECOND;
+    pub(crate) const HOUR: i64 = 3_600 * Self::SECOND;
+    pub(crate) const DAY: i64 = 24 * Self::HOUR;
+    /// A start of `-infinity`: the day before 0001-01-01.
+    pub(crate) const ALWAYS: Instant = Instant(-719_163 * Self::DAY);
     /// The end of an open version, however the table spells it.
     pub const OPEN: Instant = Instant(i64::MAX);
     /// Stands for a date that could not be read, or that a row does not have.
     pub(crate) const UNKNOWN: Instant = Instant(i64::MIN);
 
-    /// The day it falls on.
+    /// The day that it falls on in UTC.
     #[inline]
     pub fn day(self) -> Day {
         // Shifted to be positive, so that the division is one multiplication.
         const DAYS_OF_SHIFT: u64 = 1 << 26;
         let shifted = (self.0 as u64).wrapping_add(DAYS_OF_SHIFT * Self::DAY as u64);
         Day((shifted / Self::DAY as u64) as i32 - DAYS_OF_SHIFT as i32)
+    }
+
+    /// Whether it stands for something other than a time, and so is the same in every zone.
+    #[inline]
+    pub(crate) fn is_marker(self) -> bool {
+        self == Instant::OPEN || self <= Instant::ALWAYS
     }
 
     pub(crate) fn time_of_day(self) -> i64 {
@@ -102,7 +113,8 @@ impl Instant {
     }
 
     /// Whether it stands for "since always", as first loads in 1970 or 1900 do.
-    pub(crate) fn is_dawn(self) -> bool {
+    pub(crate) fn is_backdated(self) -> bool {
+        // Between 1901 and 1970 lie real dates, such as birthdays.
         self.0 < 2 * Self::DAY && !(-25_201 * Self::DAY..-Self::DAY).contains(&self.0)
     }
 

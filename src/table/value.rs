@@ -1,4 +1,4 @@
-//! Compares values that a warehouse may have respelled.
+//! Reads values as numbers, instants and truths.
 
 use std::cmp::Ordering;
 
@@ -27,10 +27,14 @@ impl Decimal {
         };
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let all = [whole.as_bytes(), fraction.as_bytes()].concat();
-        if all.is_empty() || !all.iter().all(u8::is_ascii_digit) || (whole.len() > 1 && whole.starts_with('0')) {
+        if all.is_empty()
+            || !all.iter().all(u8::is_ascii_digit)
+            || (whole.len() > 1 && whole.starts_with('0'))
+        {
             return None;
         }
-        let (Some(first), Some(last)) = (all.iter().position(|d| *d != b'0'), all.iter().rposition(|d| *d != b'0'))
+        let (Some(first), Some(last)) =
+            (all.iter().position(|d| *d != b'0'), all.iter().rposition(|d| *d != b'0'))
         else {
             return Some(Decimal { sign: 0, exponent: 0, digits: Vec::new() });
         };
@@ -44,12 +48,43 @@ impl Decimal {
     }
 }
 
+/// A number with `whole` digits or more before its point and exactly `decimals` after it.
+/// `None` if it is no number, or that would drop a digit.
+pub fn respell_number(text: &str, whole: usize, decimals: usize) -> Option<String> {
+    let number = Decimal::parse(without_leading_zeros(text).as_bytes())?;
+    // No engine writes more digits than a double's range has.
+    let before = usize::try_from(number.exponent.max(0)).ok().filter(|before| *before < 400)?;
+    let zeros = usize::try_from(-number.exponent.min(0)).ok().filter(|zeros| *zeros < 400)?;
+    let digits = format!("{}{}", "0".repeat(zeros), str::from_utf8(&number.digits).ok()?);
+    if digits.len() > before + decimals {
+        return None;
+    }
+    let digits = format!("{digits:0<width$}", width = before + decimals);
+    let (integer, fraction) = digits.split_at(before);
+    let sign = if number.sign < 0 { "-" } else { "" };
+    let point = if decimals > 0 { "." } else { "" };
+    Some(format!("{sign}{integer:0>width$}{point}{fraction}", width = whole.max(1)))
+}
+
+/// A number in the fewest digits that say it exactly.
+pub fn shortest_number(text: &str) -> Option<String> {
+    let number = Decimal::parse(without_leading_zeros(text).as_bytes())?;
+    let decimals = (number.digits.len() as i64 - number.exponent).clamp(0, 400);
+    respell_number(text, 1, decimals as usize)
+}
+
+fn without_leading_zeros(text: &str) -> &str {
+    let zeros =
+        text.as_bytes().windows(2).take_while(|pair| pair[0] == b'0' && pair[1].is_ascii_digit());
+    &text[zeros.count()..]
+}
+
 pub fn is_number(text: &[u8]) -> bool {
     Decimal::parse(text).is_some()
 }
 
 fn instant(text: &[u8], zone: Zone) -> Option<Instant> {
-    stamp::evident(text).map(|stamp| stamp.in_zone(zone))
+    stamp::evident(text).map(|stamp| stamp.instant(zone))
 }
 
 /// Orders numbers and instants by value and the rest as text, with NULL first.
@@ -57,13 +92,17 @@ pub fn compare(a: Field, b: Field, zone: Zone) -> Ordering {
     if a.is_null() || b.is_null() || a == b {
         return b.is_null().cmp(&a.is_null());
     }
-    let (a, b) = (a.bytes(), b.bytes());
-    if let (Some(a), Some(b)) = (Decimal::parse(&a), Decimal::parse(&b)) {
+    compare_text(&a.bytes(), &b.bytes(), zone)
+}
+
+/// Orders numbers and instants by value, and the rest as text.
+pub fn compare_text(a: &[u8], b: &[u8], zone: Zone) -> Ordering {
+    if let (Some(a), Some(b)) = (Decimal::parse(a), Decimal::parse(b)) {
         return a.compare(&b);
     }
-    match (instant(&a, zone), instant(&b, zone)) {
+    match (instant(a, zone), instant(b, zone)) {
         (Some(a), Some(b)) => a.cmp(&b),
-        _ => a.cmp(&b),
+        _ => a.cmp(b),
     }
 }
 
@@ -71,6 +110,18 @@ pub fn compare(a: Field, b: Field, zone: Zone) -> Ordering {
 pub fn truth(text: &[u8]) -> Option<bool> {
     let is = |word: &&str| text.eq_ignore_ascii_case(word.as_bytes());
     TRUTHS.iter().find_map(|pair| pair.iter().position(is)).map(|index| index == 0)
+}
+
+/// The words for yes and no, in the letter case of `seen`, which is one of them.
+pub fn truth_words(seen: &str) -> Option<[String; 2]> {
+    let pair =
+        TRUTHS.iter().find(|pair| pair.iter().any(|word| word.eq_ignore_ascii_case(seen)))?;
+    let capitals = seen.chars().take_while(char::is_ascii_uppercase).count();
+    Some(pair.map(|word| match capitals {
+        0 => word.to_owned(),
+        1 => word[..1].to_uppercase() + &word[1..],
+        _ => word.to_uppercase(),
+    }))
 }
 
 /// Pairs of yes and no.
@@ -104,6 +155,22 @@ mod tests {
         for (a, b) in pairs {
             assert!(order(a, b).is_eq(), "{a} {b}");
         }
+    }
+
+    #[test]
+    fn numbers_are_respelled_and_never_rounded() {
+        let cases = [
+            ("1200.5", 1, 2, "1200.50"),
+            ("101.0", 1, 0, "101"),
+            ("7", 3, 0, "007"),
+            ("-0.05", 1, 3, "-0.050"),
+        ];
+        for (text, whole, decimals, expected) in cases {
+            assert_eq!(respell_number(text, whole, decimals).as_deref(), Some(expected));
+        }
+        assert_eq!(respell_number("3.255", 1, 2), None);
+        assert_eq!(shortest_number("0012.500").as_deref(), Some("12.5"));
+        assert_eq!(shortest_number("0.00").as_deref(), Some("0"));
     }
 
     #[test]

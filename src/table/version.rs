@@ -8,9 +8,18 @@ pub struct Version {
     pub start: Instant,
     pub end: Instant,
     pub row: RowId,
+    /// The row that has its values for the columns that are overwritten in every version.
+    pub latest: RowId,
+    /// The same, for the columns that are overwritten while it is open.
+    pub latest_while_open: RowId,
 }
 
 impl Version {
+    #[inline]
+    pub fn new(start: Instant, end: Instant, row: RowId) -> Version {
+        Version { start, end, row, latest: row, latest_while_open: row }
+    }
+
     pub fn is_open(&self) -> bool {
         self.end == Instant::OPEN
     }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::jobs::{Job, Worker};
 use super::scene::{Account, Scene};
+use super::tasks::{Task, Worker};
 use crate::check::{self, Audit, Cause};
-use crate::merge::{Lens, Totals};
+use crate::merge::{Lens, RunId, Totals};
 use crate::query::Storage;
-use crate::table::Day;
 
 enum Stage {
     Storage(Storage),
@@ -17,7 +16,7 @@ enum Stage {
 }
 
 pub struct Analysis {
-    job: Job<Stage>,
+    task: Task<Stage>,
     pub storage: Option<Storage>,
     /// What the scene's runs do.
     pub totals: Option<Totals>,
@@ -29,17 +28,25 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn start(scene: Arc<Scene>, worker: &Worker) -> Analysis {
-        let job = worker.start(move |progress, deliver| {
+        let task = worker.start(move |progress, deliver| {
             let (zipper, lens) = (scene.zipper(), scene.lens());
             let totals = || {
-                let expected = zipper.totals(Lens::Replay(&zipper.sound), Day::LAST);
+                let expected = zipper.totals(Lens::Replay(&zipper.sound), RunId::LAST);
                 Stage::Totals([
-                    if scene.mistakes().is_empty() { expected.clone() } else { zipper.totals(lens, Day::LAST) },
+                    if scene.mistakes().is_empty() {
+                        expected.clone()
+                    } else {
+                        zipper.totals(lens, RunId::LAST)
+                    },
                     expected,
                 ])
             };
-            let stages: [&dyn Fn() -> Stage; 2] = [&|| Stage::Storage(Storage::of(zipper, lens)), &totals];
-            stages.iter().take_while(|_| !progress.is_cancelled()).for_each(|stage| deliver(stage()));
+            let stages: [&dyn Fn() -> Stage; 2] =
+                [&|| Stage::Storage(Storage::of(zipper, lens)), &totals];
+            stages
+                .iter()
+                .take_while(|_| !progress.is_cancelled())
+                .for_each(|stage| deliver(stage()));
             if progress.is_cancelled() {
                 return;
             }
@@ -47,20 +54,26 @@ impl Analysis {
             deliver(Stage::Audit(audit.clone()));
             deliver(Stage::Causes(match &scene.account {
                 _ if progress.is_cancelled() => return,
-                Account::WhatIf(mistakes, plan) => check::attribute(zipper, &audit, plan.job, mistakes),
+                Account::WhatIf(mistakes, plan) => {
+                    check::attribute(zipper, &audit, plan.style, mistakes)
+                }
                 Account::Stored => check::diagnose(zipper, &audit),
                 _ => Vec::new(),
             }));
         });
-        Analysis { job, storage: None, totals: None, expected: None, audit: None, causes: None }
+        Analysis { task, storage: None, totals: None, expected: None, audit: None, causes: None }
     }
 
     /// Takes the stages that are done; with `counts_only`, not those that name faults.
     pub fn collect(&mut self, counts_only: bool) {
-        while let Some(stage) = (!counts_only || self.totals.is_none()).then(|| self.job.take()).flatten() {
+        while let Some(stage) =
+            (!counts_only || self.totals.is_none()).then(|| self.task.take()).flatten()
+        {
             match stage {
                 Stage::Storage(storage) => self.storage = Some(storage),
-                Stage::Totals([totals, expected]) => (self.totals, self.expected) = (Some(totals), Some(expected)),
+                Stage::Totals([totals, expected]) => {
+                    (self.totals, self.expected) = (Some(totals), Some(expected))
+                }
                 Stage::Audit(audit) => self.audit = Some(audit),
                 Stage::Causes(causes) => self.causes = Some(causes),
             }
@@ -71,10 +84,11 @@ impl Analysis {
         self.causes.as_deref().unwrap_or_default()
     }
 
-    /// Whether a mistake is dated on `day`, or with none known yet, whether keys go wrong on it.
-    pub fn is_faulty(&self, day: Day) -> bool {
-        let is_undated = self.causes().is_empty() || self.causes().iter().any(|cause| cause.date.is_none());
-        self.causes().iter().any(|cause| cause.date == Some(day))
-            || (is_undated && self.audit.as_ref().is_some_and(|audit| audit.by_day.cloned(day) > 0))
+    /// Whether a mistake is dated on `run`, or with none known yet, whether keys go wrong on it.
+    pub fn is_faulty(&self, run: RunId) -> bool {
+        let is_undated =
+            self.causes().is_empty() || self.causes().iter().any(|cause| cause.date.is_none());
+        self.causes().iter().any(|cause| cause.date == Some(run))
+            || (is_undated && self.audit.as_ref().is_some_and(|audit| audit.by_run.cloned(run) > 0))
     }
 }

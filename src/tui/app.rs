@@ -8,14 +8,16 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::draw::Layout;
 use super::explorer::Explorer;
-use super::jobs::{Job, Wake, Worker};
 use super::keys::{self, Action};
 use super::learn::Course;
 use super::overlay::{Overlay, Reply};
 use super::scene::Account;
+use super::tasks::{Task, Wake, Worker};
 use super::theme::Theme;
-use crate::dataset::{Dataset, Location, Need, Settings, sample};
-use crate::words::{Error, Result, Text, dataset, tui as say};
+use crate::commands::{Dataset, built_in};
+use crate::job::Settings;
+use crate::source::{Location, Need};
+use crate::words::{Error, Result, Text, commands, tui as say};
 
 /// What to open first.
 pub enum Start {
@@ -33,7 +35,7 @@ pub enum Request {
     Quit(Option<Error>),
 }
 
-/// What a job that the user asked for comes back with.
+/// What a task that the user asked for comes back with.
 pub enum Done {
     Loaded(Box<Dataset>, Box<Settings>),
     Repair(Account),
@@ -47,7 +49,7 @@ pub struct App {
     pub overlay: Option<Overlay>,
     /// A line for the footer, until the next key.
     pub notice: Option<Text>,
-    pub task: Option<(Text, Job<Result<Done>>)>,
+    pub task: Option<(Text, Task<Result<Done>>)>,
     pub requests: Vec<Request>,
     /// Where things were last drawn.
     pub layout: Layout,
@@ -59,8 +61,11 @@ pub struct App {
 impl App {
     /// Without `wake`, all work is done at once.
     pub fn new(start: Start, theme: Theme, wake: Option<Wake>) -> App {
-        let (path, flags) =
-            if let Start::Table(path, flags) = &start { (path.clone(), *flags.clone()) } else { Default::default() };
+        let (path, flags) = if let Start::Table(path, flags) = &start {
+            (path.clone(), *flags.clone())
+        } else {
+            Default::default()
+        };
         let mut app = App {
             theme,
             explorer: None,
@@ -90,48 +95,59 @@ impl App {
     pub fn start_task(
         &mut self,
         label: Text,
-        work: impl FnOnce(&crate::read::Progress) -> Result<Done> + Send + 'static,
+        work: impl FnOnce(&crate::source::Progress) -> Result<Done> + Send + 'static,
     ) {
-        self.task = Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
+        self.task =
+            Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
     }
 
     /// Loads the table with these flags, which become the current ones if it opens.
     pub fn load(&mut self, flags: Settings) {
         let path = self.path.clone();
         self.start_task(say::loading(), move |progress| {
-            let built_in = || {
-                let sample = sample::userhis();
+            let sample = || {
+                let sample = built_in::userhis();
                 Location { settings: flags.or(&sample.settings), ..sample }
             };
-            let location = Location::find(path.as_deref(), &flags)?.unwrap_or_else(built_in);
-            Ok(Done::Loaded(Dataset::load(location, Need::Everything, progress)?.into(), flags.into()))
+            let location = Location::find(path.as_deref(), &flags)?.unwrap_or_else(sample);
+            Ok(Done::Loaded(
+                Dataset::load(location, Need::Everything, progress)?.into(),
+                flags.into(),
+            ))
         });
     }
 
     fn finish(&mut self, done: Result<Done>) {
         match (done, &mut self.explorer) {
             (Ok(Done::Loaded(dataset, flags)), old) => {
-                let is_sample = !dataset.home.location.held.is_empty();
+                let is_sample = !dataset.location().held.is_empty();
                 let note = dataset.notes.first().cloned().filter(|_| !is_sample);
                 let mut explorer = Explorer::new(Arc::from(dataset), is_sample, &self.worker);
                 let old = old.take().filter(|_| self.course.take().is_none());
-                old.iter().for_each(|old| explorer.take_gaze_of(old));
-                self.notice =
-                    if old.is_some() { Some(say::reloaded()) } else { note.or(is_sample.then(say::sample_welcome)) };
+                old.iter().for_each(|old| explorer.take_view_of(old));
+                self.notice = if old.is_some() {
+                    Some(say::reloaded())
+                } else {
+                    note.or(is_sample.then(say::sample_welcome))
+                };
                 (self.explorer, self.flags) = (Some(explorer), *flags);
                 // Freeing millions of rows would hold up the next frame.
                 self.worker.another(false).start::<()>(move |_, _| drop(old));
             }
-            (Ok(Done::Repair(account)), Some(explorer)) => self.notice = Some(explorer.preview(account)),
+            (Ok(Done::Repair(account)), Some(explorer)) => {
+                self.notice = Some(explorer.preview(account))
+            }
             (Ok(Done::Saved(notice)), _) => self.notice = Some(notice),
             (Err(error), Some(_)) => self.overlay = Some(Overlay::Error(error)),
-            (done, None) => self.requests.push(Request::Quit(Some(done.err().unwrap_or_else(dataset::nothing_here)))),
+            (done, None) => self
+                .requests
+                .push(Request::Quit(Some(done.err().unwrap_or_else(commands::nothing_here)))),
         }
     }
 
     /// Takes whatever background work has finished.
     pub fn catch_up(&mut self) {
-        if let Some(done) = self.task.as_ref().and_then(|(_, job)| job.take()) {
+        if let Some(done) = self.task.as_ref().and_then(|(_, task)| task.take()) {
             self.task = None;
             self.finish(done);
         }
@@ -148,7 +164,10 @@ impl App {
             Event::Mouse(mouse) => self.point(mouse),
             // Pasted text is for the line being typed, and never a run of commands.
             Event::Paste(text) if matches!(self.overlay, Some(Overlay::Prompt { .. })) => {
-                text.chars().filter(|c| !c.is_control()).take(500).for_each(|c| self.press(KeyCode::Char(c).into()));
+                text.chars()
+                    .filter(|c| !c.is_control())
+                    .take(500)
+                    .for_each(|c| self.press(KeyCode::Char(c).into()));
             }
             _ => {}
         }
@@ -158,13 +177,15 @@ impl App {
     pub fn press(&mut self, key: KeyEvent) {
         self.notice = None;
         // Over a slow link, Esc and the next key arrive together and read as Alt.
-        if key.modifiers.contains(KeyModifiers::ALT) && !key.modifiers.contains(KeyModifiers::CONTROL) {
+        if key.modifiers.contains(KeyModifiers::ALT)
+            && !key.modifiers.contains(KeyModifiers::CONTROL)
+        {
             self.press(KeyCode::Esc.into());
             return self.press(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
         }
         let action = keys::action(key);
-        let is_urgent =
-            key.modifiers.contains(KeyModifiers::CONTROL) && matches!(action, Some(Action::Quit | Action::Suspend));
+        let is_urgent = key.modifiers.contains(KeyModifiers::CONTROL)
+            && matches!(action, Some(Action::Quit | Action::Suspend));
         match self.overlay.as_mut().filter(|_| !is_urgent).map(|overlay| overlay.press(key)) {
             None => action.into_iter().for_each(|action| self.act(action)),
             Some(Reply::Stays) => {}
@@ -178,11 +199,13 @@ impl App {
     /// How long until the screen must be drawn again though nothing has happened.
     pub fn next_tick(&self) -> Option<Duration> {
         let is_waiting = self.task.is_some()
-            || self
-                .explorer
-                .as_ref()
-                .is_some_and(|explorer| explorer.search.as_ref().is_some_and(|search| search.job.is_some()));
-        self.explorer.as_ref().and_then(Explorer::next_tick).or(is_waiting.then_some(Duration::from_millis(100)))
+            || self.explorer.as_ref().is_some_and(|explorer| {
+                explorer.search.as_ref().is_some_and(|search| search.task.is_some())
+            });
+        self.explorer
+            .as_ref()
+            .and_then(Explorer::next_tick)
+            .or(is_waiting.then_some(Duration::from_millis(100)))
     }
 
     pub fn tick(&mut self) {

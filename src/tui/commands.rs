@@ -9,14 +9,14 @@ use super::keys::{Action, Way};
 use super::listing::Filter;
 use super::overlay::{Choice, Overlay, Purpose, Reply, Saving};
 use super::scene::{Account, Scene};
-use crate::check::Audit;
-use crate::dataset::{Goal, output_form, typed};
-use crate::merge::{Cursor, Lens};
+use crate::commands::{Goal, output_form};
+use crate::job::typed;
+use crate::merge::{Cursor, RunId};
 use crate::query::When;
+use crate::sink::atomic;
 use crate::sql::Phase;
-use crate::table::{Day, Instant, record};
-use crate::words::{Result, Text, common, dataset, tui as say};
-use crate::write::atomic;
+use crate::table::{Instant, record};
+use crate::words::{Result, Text, commands, common, tui as say};
 
 const EDITABLE: [&str; 13] = [
     "key",
@@ -43,63 +43,87 @@ impl App {
             Action::Quit => return self.requests.push(Request::Quit(None)),
             Action::Suspend => return self.requests.push(Request::Suspend),
             Action::Help => return self.overlay = Some(Overlay::Help { scroll: 0 }),
-            Action::Cancel if self.explorer.is_none() => return self.requests.push(Request::Quit(None)),
-            Action::Cancel if self.task.take().is_some() => return self.notice = Some(say::cancelled()),
+            Action::Cancel if self.explorer.is_none() => {
+                return self.requests.push(Request::Quit(None));
+            }
+            Action::Cancel if self.task.take().is_some() => {
+                return self.notice = Some(say::cancelled());
+            }
             Action::Enter if self.course.is_some() => return self.continue_lesson(),
             _ => {}
         }
         let Some(explorer) = &mut self.explorer else { return };
-        let (step, steps) = (explorer.gaze.step, explorer.steps().len());
-        explorer.is_playing &=
-            matches!(action, Action::Play | Action::Show(_) | Action::NextView(_) | Action::Line(_) | Action::Zoom(_));
+        let (step, steps) = (explorer.state.step, explorer.steps().len());
+        explorer.is_playing &= matches!(
+            action,
+            Action::Play
+                | Action::Show(_)
+                | Action::NextView(_)
+                | Action::Line(_)
+                | Action::Zoom(_)
+        );
         match action {
             Action::Step(way) => explorer.step_to(way.apply(step, 1, steps)),
             Action::StepToEnd(way) => explorer.step_to(way.apply(step, usize::MAX, steps)),
             Action::Play => explorer.toggle_play(),
             Action::Slide(way) => explorer.slide(way, false),
             Action::SlideFar(way) => explorer.slide(way, true),
-            Action::KeysChange(way) => self.notice = (!explorer.slide_to_change(way)).then(say::no_more_changes),
-            Action::TypeDate => self.overlay = Some(Overlay::prompt(say::ask_date(), Purpose::Date, "")),
-            Action::FollowStep => explorer.gaze.slider = None,
+            Action::KeysChange(way) => {
+                self.notice = (!explorer.slide_to_change(way)).then(say::no_more_changes)
+            }
+            Action::TypeDate => {
+                self.overlay = Some(Overlay::prompt(say::ask_date(), Purpose::Date, ""))
+            }
+            Action::FollowStep => explorer.state.slider = None,
             Action::Pin => {
-                explorer.gaze.pin = explorer.gaze.pin.is_none().then(|| explorer.slider());
-                explorer.gaze.view = View::Snapshot;
+                explorer.state.pin = explorer.state.pin.is_none().then(|| explorer.slider());
+                explorer.state.view = View::Snapshot;
             }
             Action::Zoom(way) => explorer.zoom(way),
-            Action::ZoomToFit => explorer.gaze.window = None,
+            Action::ZoomToFit => explorer.state.window = None,
             Action::Pan(way) => explorer.pan(way),
             Action::Line(way) => explorer.move_by(way, 1),
             Action::HalfPage(way) => explorer.move_by(way, page / 2),
             Action::Page(way) => explorer.move_by(way, page),
             Action::End(way) => explorer.move_by(way, usize::MAX),
             Action::Columns(way) => explorer.move_across(way),
-            Action::Show(view) => explorer.gaze.view = view,
+            Action::Show(view) => explorer.state.view = view,
             Action::NextView(way) => {
-                explorer.gaze.view = View::ALL[(explorer.gaze.view as usize + if way == Way::On { 1 } else { 4 }) % 5]
+                explorer.state.view = View::ALL
+                    [(explorer.state.view as usize + if way == Way::On { 1 } else { 4 }) % 5]
             }
             Action::Enter => explorer.enter(),
-            Action::Find => self.overlay = Some(Overlay::prompt(say::ask_find(), Purpose::Find, "")),
+            Action::Find => {
+                self.overlay = Some(Overlay::prompt(say::ask_find(), Purpose::Find, ""))
+            }
             Action::FindAgain(way) => self.notice = explorer.find_again(way),
-            Action::Filter => self.overlay = Some(Overlay::prompt(say::ask_filter(), Purpose::Filter, "")),
+            Action::Filter => {
+                self.overlay = Some(Overlay::prompt(say::ask_filter(), Purpose::Filter, ""))
+            }
             Action::OnlyChanged => explorer.toggle_filter(Filter::Changed),
             Action::OnlyFaulty => match explorer.analysis.audit.clone() {
-                Some(audit) => explorer.toggle_filter(Filter::Among(Arc::new(audit.faulty.clone()), say::faulty())),
+                Some(audit) => explorer
+                    .toggle_filter(Filter::Among(Arc::new(audit.faulty.clone()), say::faulty())),
                 None => self.notice = Some(say::still_checking()),
             },
             Action::Fault(way) => self.notice = explorer.next_fault(way),
             Action::SwitchAccount => self.notice = explorer.switch_account(),
             Action::Walk => explorer.walk_on(),
             Action::WhatIf => {
-                let items: Vec<_> =
-                    explorer.what_ifs().into_iter().map(|(label, mistake)| (label, Choice::Try(mistake))).collect();
+                let items: Vec<_> = explorer
+                    .what_ifs()
+                    .into_iter()
+                    .map(|(label, mistake)| (label, Choice::Try(mistake)))
+                    .collect();
                 self.notice = items.is_empty().then(say::nothing_to_replay);
-                self.overlay = (!items.is_empty()).then(|| Overlay::menu(say::what_if_title(explorer.day()), items));
+                self.overlay = (!items.is_empty())
+                    .then(|| Overlay::menu(say::what_if_title(explorer.run_name()), items));
             }
             Action::Undo => explorer.undo(),
             Action::PreviewRepair => {
                 let data = explorer.scene.data.clone();
                 self.start_task(say::repairing(), move |_| {
-                    data.revise(Goal::Repair, Audit::of(&data.zipper, Lens::Stored), Default::default())
+                    data.revise(Goal::Repair, Default::default())
                         .map(|revision| Done::Repair(Account::Repair(revision)))
                 });
             }
@@ -120,10 +144,15 @@ impl App {
     pub fn answer(&mut self, reply: Reply) {
         let done = match reply {
             Reply::Chose(Choice::Lesson(lesson)) => return self.begin_lesson(lesson),
-            Reply::Chose(Choice::Answer(answer)) | Reply::Typed(Purpose::Answer, answer) => return self.judge(&answer),
+            Reply::Chose(Choice::Answer(answer)) | Reply::Typed(Purpose::Answer, answer) => {
+                return self.judge(&answer);
+            }
             Reply::Chose(Choice::Edit(name, value)) => {
-                return self.overlay =
-                    Some(Overlay::prompt(Text::plain(format!("{name} =")), Purpose::Setting(name), value));
+                return self.overlay = Some(Overlay::prompt(
+                    Text::plain(format!("{name} =")),
+                    Purpose::Setting(name),
+                    value,
+                ));
             }
             Reply::Typed(Purpose::Setting(name), value) => self
                 .flags
@@ -145,27 +174,40 @@ impl App {
 
     fn save(&mut self, saving: Saving, path: PathBuf) {
         let Some(explorer) = &self.explorer else { return };
-        let (scene, day, slider) = (explorer.scene.clone(), explorer.day(), explorer.slider());
+        let (scene, run, slider) = (explorer.scene.clone(), explorer.run(), explorer.slider());
         self.start_task(say::saving(), move |_| {
-            save(&scene, saving, &path, day, slider).map(|()| Done::Saved(dataset::created(path.display())))
+            save(&scene, saving, &path, run, slider)
+                .map(|()| Done::Saved(commands::created(path.display())))
         });
     }
 }
 
-fn save(scene: &Scene, saving: Saving, path: &std::path::Path, day: Day, slider: Instant) -> Result<()> {
+fn save(
+    scene: &Scene,
+    saving: Saving,
+    path: &std::path::Path,
+    run: RunId,
+    slider: Instant,
+) -> Result<()> {
     let data = &*scene.data;
-    data.home.confirm_not_input(path)?;
-    data.confirm_dates().or_else(|error| if saving == Saving::Repair { Ok(()) } else { Err(error) })?;
+    data.confirm_not_input(path)?;
+    data.confirm_dates()
+        .or_else(|error| if saving == Saving::Repair { Ok(()) } else { Err(error) })?;
     if path.symlink_metadata().is_ok() {
         return Err(say::file_exists(path.display()));
     }
-    let is_saved = move |version: &&_| saving == Saving::Step || When::at(slider).selects(data.table(), version);
-    let sheet = match (&scene.account, saving) {
-        (Account::Repair(revision), Saving::Repair) => data.revised_sheet(revision),
-        _ => data.sheet(move |key, cursor, out| out.extend(scene.chain(key, day, cursor).iter().filter(is_saved))),
+    let is_saved = move |version: &&_| {
+        saving == Saving::Step || When::at(slider).selects(data.table(), version)
     };
+    if let (Account::Repair(revision), Saving::Repair) = (&scene.account, saving) {
+        return revision.history(data).save_as(path, None);
+    }
+    data.confirm_answerable(When::at(slider))?;
+    let stream = data.stream(move |key, cursor, out| {
+        out.extend(scene.chain(key, run, cursor).iter().filter(is_saved))
+    });
     let form = output_form(path, None, (saving != Saving::Snapshot).then_some(data))?;
-    atomic::file(path, &data.home.model_path, |file| sheet.write(&form, file))
+    atomic::file(path, data.model_path(), |file| stream.write(&form, file))
 }
 
 impl Explorer {
@@ -176,14 +218,15 @@ impl Explorer {
             Reply::Chose(Choice::Save(saving)) => {
                 let name = match saving {
                     Saving::Repair => "repaired".into(),
-                    Saving::Snapshot => format!("as-of-{}", self.slider().day()),
-                    Saving::Step => format!("through-{}", self.day()),
+                    Saving::Snapshot => format!("as-of-{}", self.zone().day(self.slider())),
+                    Saving::Step => format!("through-{}", self.run_name().replace([' ', ':'], "-")),
                 };
-                let name = format!("{}-{name}.csv", self.scene.data.home.location.title);
+                let name = format!("{}-{name}.csv", self.scene.data.location().title);
                 return Ok(Some(Overlay::prompt(say::ask_file(), Purpose::Save(saving), name)));
             }
             Reply::Typed(Purpose::Filter, text) => {
-                self.gaze.filter = (!text.is_empty()).then(|| self.parse_filter(&text)).transpose()?
+                self.state.filter =
+                    (!text.is_empty()).then(|| self.parse_filter(&text)).transpose()?
             }
             Reply::Typed(_, text) if text.is_empty() => {}
             Reply::Typed(Purpose::Find, text) => self.find(&text)?,
@@ -200,20 +243,21 @@ impl Explorer {
                 .map(|(_, last)| last)
         };
         let year = chrono::Datelike::year(&self.slider().day().date());
-        let in_this_year =
-            ["-", "/", "年"].iter().find_map(|separator| read(&format!("{year}{separator}{}", text.trim())).ok());
+        let in_this_year = ["-", "/", "年"]
+            .iter()
+            .find_map(|separator| read(&format!("{year}{separator}{}", text.trim())).ok());
         in_this_year.map_or_else(|| read(text), Ok)
     }
 
     /// Clears one thing: a search, the slow merge, the filter, the pin, the zoom, or a slider of its own.
     fn clear(&mut self) {
-        let gaze = &mut self.gaze;
-        let _ = self.search.take_if(|search| search.job.is_some()).is_some()
-            || gaze.walk.take().is_some()
-            || gaze.filter.take().is_some()
-            || gaze.pin.take().is_some()
-            || gaze.window.take().is_some()
-            || gaze.slider.take().is_some();
+        let state = &mut self.state;
+        let _ = self.search.take_if(|search| search.task.is_some()).is_some()
+            || state.walk.take().is_some()
+            || state.filter.take().is_some()
+            || state.pin.take().is_some()
+            || state.window.take().is_some()
+            || state.slider.take().is_some();
     }
 
     fn walk_on(&mut self) {
@@ -223,49 +267,63 @@ impl Explorer {
             Some(Phase::Close) => Some(Phase::Append),
             Some(Phase::Append) => None,
         };
-        self.gaze.walk = match self.gaze.walk.filter(|_| self.gaze.view == View::Merge) {
+        self.state.walk = match self.state.walk.filter(|_| self.state.view == View::Merge) {
             None => Some(Walk { phase: None, moving: 0 }),
             Some(walk) => next(walk).map(|phase| Walk { phase: Some(phase), moving: MOVE_FRAMES }),
         };
-        self.gaze.view = View::Merge;
+        self.state.view = View::Merge;
     }
 
     fn switch_account(&mut self) -> Option<Text> {
         let data = &self.scene.data;
-        if !data.home.has_history || !data.zipper.calendar.has_partitions() {
+        if !data.has_history() || !data.zipper.calendar.has_partitions() {
             return Some(say::only_one_account());
         }
-        self.show(if matches!(self.scene.account, Account::Stored) { Account::Replay } else { Account::Stored });
+        self.show(if matches!(self.scene.account, Account::Stored) {
+            Account::Replay
+        } else {
+            Account::Stored
+        });
         None
     }
 
     /// Shows the keys that a repair would change, and says what it comes to.
     pub fn preview(&mut self, account: Account) -> Text {
         let Account::Repair(revision) = &account else { return Text::default() };
-        let left = (!revision.obstacles.is_empty()).then(|| say::left_unmended(common::keys(revision.obstacles.len())));
-        let next = (!revision.keys.is_empty()).then(say::save_or_undo);
+        let keys = revision.keys();
+        let left = (!revision.obstacles.is_empty())
+            .then(|| say::left_unmended(common::keys(revision.obstacles.len())));
+        let next = (!keys.is_empty()).then(say::save_or_undo);
         let notice = Text::join(
-            [say::would_mend(common::keys(revision.keys.len()))].into_iter().chain(left).chain(next),
+            [say::would_mend(common::keys(keys.len()))].into_iter().chain(left).chain(next),
             crate::words::check::semicolon(),
         );
-        if !revision.keys.is_empty() {
-            let mended = Filter::Among(Arc::new(revision.keys.clone()), say::mended());
+        if !keys.is_empty() {
+            let mended = Filter::Among(Arc::new(keys), say::mended());
             self.show(account);
             self.step_to(self.scene.zipper().calendar.merged.saturating_sub(1));
-            (self.gaze.view, self.gaze.filter) = (View::Timeline, Some(mended));
+            (self.state.view, self.state.filter) = (View::Timeline, Some(mended));
         }
         notice
     }
 
     fn save_menu(&self) -> Overlay {
-        let repair = matches!(self.scene.account, Account::Repair(_)).then(|| (say::save_repair(), Saving::Repair));
+        let repair = matches!(self.scene.account, Account::Repair(_))
+            .then(|| (say::save_repair(), Saving::Repair));
         let others = [
-            (say::save_snapshot(super::widgets::moment(self.slider())), Saving::Snapshot),
-            (say::save_step(self.scene.name(), self.day()), Saving::Step),
+            (
+                say::save_snapshot(super::widgets::moment(self.slider(), self.zone())),
+                Saving::Snapshot,
+            ),
+            (say::save_step(self.scene.name(), self.run_name()), Saving::Step),
         ];
         Overlay::menu(
             say::save_title(),
-            repair.into_iter().chain(others).map(|(label, saving)| (label, Choice::Save(saving))).collect(),
+            repair
+                .into_iter()
+                .chain(others)
+                .map(|(label, saving)| (label, Choice::Save(saving)))
+                .collect(),
         )
     }
 
@@ -283,10 +341,11 @@ impl Explorer {
         let (data, mut text) = (&self.scene.data, Vec::new());
         let mut chain = self
             .current()
-            .map(|key| self.scene.chain(key, self.day(), &mut Cursor::default()).to_vec())
+            .map(|key| self.scene.chain(key, self.run(), &mut Cursor::default()).to_vec())
             .unwrap_or_default();
         chain.retain(|version| {
-            self.gaze.view != View::Snapshot || When::at(self.slider()).selects(self.table(), version)
+            self.state.view != View::Snapshot
+                || When::at(self.slider()).selects(self.table(), version)
         });
         chain.truncate(1000);
         record::push_record(&mut text, data.columns().into_iter().map(Some));

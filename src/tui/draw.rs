@@ -52,7 +52,7 @@ impl App {
         self.layout = canvas.layout;
         cursor.into_iter().for_each(|position| frame.set_cursor_position(position));
         if let Some((explorer, top)) = self.explorer.as_mut().zip(self.layout.top) {
-            explorer.gaze.top = top;
+            explorer.state.top = top;
         }
         if let Some(super::overlay::Overlay::Help { scroll }) = &mut self.overlay {
             *scroll = self.layout.most_scroll.min(*scroll);
@@ -65,8 +65,12 @@ impl App {
             canvas.centred(area, say::too_small(SMALLEST.0, SMALLEST.1));
             return None;
         }
-        let caption = self.course.as_ref().map(|course| lesson::Caption::of(course, canvas.theme, area.width));
-        let heights = [2, caption.as_ref().map_or(0, lesson::Caption::height)].map(Constraint::Length);
+        let caption = self
+            .course
+            .as_ref()
+            .map(|course| lesson::Caption::of(course, canvas.theme, area.width));
+        let heights =
+            [2, caption.as_ref().map_or(0, lesson::Caption::height)].map(Constraint::Length);
         let [top, lesson_area, body, clocks, bottom] = Split::vertical([
             heights[0],
             heights[1],
@@ -79,9 +83,11 @@ impl App {
         caption.iter().for_each(|caption| caption.draw(canvas, lesson_area));
         match (&self.explorer, &self.task) {
             (Some(explorer), _) => {
-                match explorer.gaze.view {
+                match explorer.state.view {
                     View::Timeline => views::timeline::draw(canvas, body, explorer),
-                    View::Merge if explorer.gaze.walk.is_some() => views::walk::draw(canvas, body, explorer),
+                    View::Merge if explorer.state.walk.is_some() => {
+                        views::walk::draw(canvas, body, explorer)
+                    }
                     View::Merge => views::merge::draw(canvas, body, explorer),
                     View::Snapshot => views::snapshot::draw(canvas, body, explorer),
                     View::Check => views::check::draw(canvas, body, explorer),
@@ -89,7 +95,9 @@ impl App {
                 }
                 slider::draw(canvas, clocks, explorer);
             }
-            (None, Some((label, job))) => overlays::progress(canvas, body, label, job.progress.fraction()),
+            (None, Some((label, task))) => {
+                overlays::progress(canvas, body, label, task.progress.fraction())
+            }
             (None, None) => {}
         }
         let cursor = footer::draw(canvas, bottom, self);

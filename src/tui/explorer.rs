@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::analysis::Analysis;
-use super::jobs::{Job, Worker};
 use super::keys::Way;
 use super::listing::{Filter, Found, Listing, Query, Scope};
 use super::scene::{Account, Scene};
-use crate::dataset::Dataset;
-use crate::merge::Cursor;
+use super::tasks::{Task, Worker};
+use crate::commands::Dataset;
+use crate::merge::{Cursor, RunId};
 use crate::query::{Condition, TableKind, When};
 use crate::sql::Phase;
 use crate::table::{Column, Day, Instant, KeyId, Table};
@@ -29,7 +29,8 @@ pub enum View {
 }
 
 impl View {
-    pub const ALL: [View; 5] = [View::Timeline, View::Merge, View::Snapshot, View::Check, View::Tables];
+    pub const ALL: [View; 5] =
+        [View::Timeline, View::Merge, View::Snapshot, View::Check, View::Tables];
 
     pub fn name(self) -> Text {
         match self {
@@ -53,9 +54,9 @@ pub struct Walk {
 
 /// Where the user is looking. It carries across views, accounts and reloads.
 #[derive(Clone, Debug, Default)]
-pub struct Gaze {
+pub struct ViewState {
     pub view: View,
-    /// The last merged day's place in the calendar.
+    /// The last merged run's place in the calendar.
     pub step: usize,
     /// None while the slider follows the step.
     pub slider: Option<Instant>,
@@ -76,13 +77,13 @@ pub struct Gaze {
 pub struct Search {
     pub text: String,
     pub way: Way,
-    pub job: Option<Job<Found>>,
+    pub task: Option<Task<Found>>,
     pub found: Vec<KeyId>,
 }
 
 pub struct Explorer {
     pub scene: Arc<Scene>,
-    pub gaze: Gaze,
+    pub state: ViewState,
     pub is_playing: bool,
     /// Whether the faults are kept back, for a learner to find.
     pub is_blindfolded: bool,
@@ -100,20 +101,29 @@ impl Explorer {
     pub fn new(data: Arc<Dataset>, at_first_day: bool, worker: &Worker) -> Explorer {
         let is_small = data.table().index.row_count() <= SMALL;
         let calendar = &data.zipper.calendar;
-        let last = if data.home.has_history { calendar.merged } else { calendar.steps.len() };
-        let gaze = Gaze { step: if at_first_day { 0 } else { last.saturating_sub(1) }, ..Gaze::default() };
+        let last = if data.has_history() { calendar.merged } else { calendar.steps.len() };
+        let state = ViewState {
+            step: if at_first_day { 0 } else { last.saturating_sub(1) },
+            ..ViewState::default()
+        };
         let (slice_column, scene, worker) =
             (fewest_values(data.table()), Arc::new(Scene::plain(data)), worker.another(is_small));
         let listing = || {
             Listing::new(
-                Query { scene: scene.clone(), through: Day::LAST, scope: Scope::All, filters: Vec::new() },
+                Query {
+                    scene: scene.clone(),
+                    through: RunId::LAST,
+                    scope: Scope::All,
+                    filters: Vec::new(),
+                },
                 worker.another(false),
             )
         };
-        let (listing, slice, analysis) = (listing(), listing(), Analysis::start(scene.clone(), &worker));
+        let (listing, slice, analysis) =
+            (listing(), listing(), Analysis::start(scene.clone(), &worker));
         let mut explorer = Explorer {
             scene,
-            gaze,
+            state,
             is_playing: false,
             is_blindfolded: false,
             analysis,
@@ -128,28 +138,32 @@ impl Explorer {
     }
 
     /// Looks at the same things as an explorer of the table before it was reloaded.
-    pub fn take_gaze_of(&mut self, old: &Explorer) {
-        let same_key =
-            |key: KeyId| if key.0 < old.table().key_count() { self.table().seek(old.table().key(key)) } else { key };
-        let steps = &self.scene.zipper().calendar.steps;
-        let was_at_end = old.gaze.step + 1 == old.scene.zipper().calendar.merged;
-        let step = if was_at_end {
-            self.gaze.step
-        } else {
-            steps.partition_point(|step| step.day <= old.day()).saturating_sub(1)
+    pub fn take_view_of(&mut self, old: &Explorer) {
+        let same_key = |key: KeyId| {
+            if key.0 < old.table().key_count() {
+                self.table().seek(old.table().key(key))
+            } else {
+                key
+            }
         };
-        let filter = old
-            .gaze
-            .filter
-            .clone()
-            .filter(|filter| matches!(filter, Filter::Key(_) | Filter::Text(_) | Filter::Changed));
-        self.gaze = Gaze {
+
+        let was_at_end = old.state.step + 1 == old.scene.zipper().calendar.merged;
+        let step = if was_at_end {
+            self.state.step
+        } else {
+            self.calendar().run_at(old.merged_until()).0.max(0) as usize
+        };
+        let filter =
+            old.state.filter.clone().filter(|filter| {
+                matches!(filter, Filter::Key(_) | Filter::Text(_) | Filter::Changed)
+            });
+        self.state = ViewState {
             step,
             filter,
-            selected: same_key(old.gaze.selected),
-            top: same_key(old.gaze.top),
+            selected: same_key(old.state.selected),
+            top: same_key(old.state.top),
             check: (0, 0),
-            ..old.gaze.clone()
+            ..old.state.clone()
         };
     }
 
@@ -160,8 +174,8 @@ impl Explorer {
     pub fn show(&mut self, account: Account) {
         self.scene = Arc::new(Scene { data: self.scene.data.clone(), account });
         self.analysis = Analysis::start(self.scene.clone(), &self.worker);
-        self.gaze.filter.take_if(|filter| matches!(filter, Filter::Among(..)));
-        self.gaze.check = (0, 0);
+        self.state.filter.take_if(|filter| matches!(filter, Filter::Among(..)));
+        self.state.check = (0, 0);
     }
 
     pub fn blindfold(&mut self, is_on: bool) {
@@ -171,55 +185,71 @@ impl Explorer {
 
     /// The key under the cursor: the selected one, or the nearest that the view lists.
     pub fn current(&self) -> Option<KeyId> {
-        self.listing.nearest(self.gaze.selected)
+        self.listing.nearest(self.state.selected)
     }
 
     pub fn kind(&self) -> TableKind {
-        TableKind::ALL[self.gaze.kind]
+        TableKind::ALL[self.state.kind]
     }
 
     /// The date that the Tables view is about: the slider's, as far as it has been merged.
     pub fn tables_day(&self) -> Day {
-        self.slider().day().min(self.day())
+        self.zone().day(self.slider()).min(self.day_of(self.run()))
     }
 
     /// The slice that the selected key is in.
     pub fn slice_condition(&self) -> Option<Condition> {
-        let (table, when) = (self.table(), When::at(self.tables_day().end()));
+        let (table, when) = (self.table(), When::at(self.zone().end_of(self.tables_day())));
         let attributes: Vec<Column> = table.schema.attributes().collect();
-        let column = *attributes.get((self.slice_column + self.gaze.column) % attributes.len().max(1))?;
-        let key = KeyId(self.gaze.selected.0.min(table.key_count().checked_sub(1)?));
+        let column =
+            *attributes.get((self.slice_column + self.state.column) % attributes.len().max(1))?;
+        let key = KeyId(self.state.selected.0.min(table.key_count().checked_sub(1)?));
         let valid = self
             .scene
-            .chain(key, self.day(), &mut Cursor::default())
+            .chain(key, self.run(), &mut Cursor::default())
             .iter()
             .find(|version| when.selects(table, version))
             .map(|version| version.row);
         Some(Condition {
             column,
-            value: table.rows.field(valid.unwrap_or(table.index.rows(key)[0]), column).value().map(String::from),
+            value: table
+                .rows
+                .field(valid.unwrap_or(table.index.rows(key)[0]), column)
+                .value()
+                .map(String::from),
         })
     }
 
     /// Takes the results of background work, and asks again for whatever has changed.
     pub fn catch_up(&mut self) {
         self.analysis.collect(self.is_blindfolded);
-        let (gaze, day) = (&self.gaze, self.tables_day());
-        let query = |scope, filters| Query { scene: self.scene.clone(), through: self.day(), scope, filters };
-        let slice = (gaze.view == View::Tables)
-            .then(|| query(Scope::Valid(day.end()), self.slice_condition().map(Filter::Value).into_iter().collect()));
-        let scope = match (gaze.view, self.kind()) {
+        let (state, day) = (&self.state, self.tables_day());
+        let query = |scope, filters| Query {
+            scene: self.scene.clone(),
+            through: self.run(),
+            scope,
+            filters,
+        };
+        let slice = (state.view == View::Tables).then(|| {
+            query(
+                Scope::Valid(self.zone().end_of(day)),
+                self.slice_condition().map(Filter::Value).into_iter().collect(),
+            )
+        });
+        let scope = match (state.view, self.kind()) {
             (View::Timeline | View::Check, _) | (View::Tables, TableKind::Slice) => Scope::All,
             (View::Merge, _) => Scope::Merged,
-            (View::Snapshot, _) => {
-                gaze.pin.map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider()))
-            }
+            (View::Snapshot, _) => state
+                .pin
+                .map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider())),
             (View::Tables, TableKind::Incremental) => Scope::ChangedOn(day),
             (View::Tables, TableKind::Zipper | TableKind::Journal) => Scope::Begun(day),
-            (View::Tables, _) => Scope::Valid(day.end()),
+            (View::Tables, _) => Scope::Valid(self.zone().end_of(day)),
         };
-        let (listed, slice) =
-            (query(scope, gaze.filter.iter().cloned().collect()), slice.unwrap_or(query(Scope::All, Vec::new())));
+        let (listed, slice) = (
+            query(scope, state.filter.iter().cloned().collect()),
+            slice.unwrap_or(query(Scope::All, Vec::new())),
+        );
         self.listing.follow(listed);
         self.slice.follow(slice);
     }

@@ -125,7 +125,8 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
                     .hint(say::slide_word, &[Timeline, Snapshot, Tables]),
                 bind(&[("H", SlideFar(Back)), ("L", SlideFar(On))], say::slide_far),
                 bind(&[("Space", Play)], say::play).hint(say::play_word, &[Timeline, Merge]),
-                bind(&[("d", TypeDate)], say::type_date).hint(say::type_date_word, &[Snapshot, Tables]),
+                bind(&[("d", TypeDate)], say::type_date)
+                    .hint(say::type_date_word, &[Snapshot, Tables]),
                 bind(&[(",", KeysChange(Back)), (".", KeysChange(On))], say::keys_change),
                 bind(&[("=", FollowStep)], say::follow_step),
                 bind(&[("p", Pin)], say::pin).hint(say::pin_word, &[Snapshot]),
@@ -153,8 +154,10 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
                     .hint(say::line_word, &[Check, Tables]),
                 bind(&[("Ctrl-d", HalfPage(On)), ("Ctrl-u", HalfPage(Back))], say::half_page),
                 bind(&[("PgDn", Page(On)), ("PgUp", Page(Back))], say::page),
-                bind(&[("g", End(Back)), ("G", End(On))], say::end).or(&[("Home", End(Back)), ("End", End(On))]),
-                bind(&[("h", Columns(Back)), ("l", Columns(On))], say::columns).hint(say::columns_word, &[Check]),
+                bind(&[("g", End(Back)), ("G", End(On))], say::end)
+                    .or(&[("Home", End(Back)), ("End", End(On))]),
+                bind(&[("h", Columns(Back)), ("l", Columns(On))], say::columns)
+                    .hint(say::columns_word, &[Check]),
                 bind(&[("Enter", Enter)], say::enter).hint(say::enter_word, &[Check]),
                 bind(&[("/", Find)], say::find).hint(say::find_word, &[Timeline, Snapshot]),
                 bind(&[("n", FindAgain(On)), ("N", FindAgain(Back))], say::find_again),
@@ -167,9 +170,11 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
             say::group_debug,
             &[
                 bind(&[("m", Walk)], say::walk).hint(say::walk_word, &[Merge]),
-                bind(&[("e", Fault(On)), ("E", Fault(Back))], say::fault).hint(say::fault_word, &[Timeline]),
+                bind(&[("e", Fault(On)), ("E", Fault(Back))], say::fault)
+                    .hint(say::fault_word, &[Timeline]),
                 bind(&[("v", SwitchAccount)], say::switch_account),
-                bind(&[("w", WhatIf)], say::what_if).hint(say::what_if_word, &[Timeline, Merge, Check]),
+                bind(&[("w", WhatIf)], say::what_if)
+                    .hint(say::what_if_word, &[Timeline, Merge, Check]),
                 bind(&[("u", Undo)], say::undo),
                 bind(&[("R", PreviewRepair)], say::preview_repair).hint(say::repair_word, &[Check]),
                 bind(&[("s", Save)], say::save),
@@ -185,7 +190,9 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
                 bind(&[("Esc", Cancel)], say::cancel),
                 bind(&[("Ctrl-z", Suspend)], say::suspend),
                 bind(&[("?", Help)], say::help).hint(say::help_word, &View::ALL),
-                bind(&[("q", Quit)], say::quit).or(&[("Ctrl-c", Quit)]).hint(say::quit_word, &View::ALL),
+                bind(&[("q", Quit)], say::quit)
+                    .or(&[("Ctrl-c", Quit)])
+                    .hint(say::quit_word, &View::ALL),
             ],
         ),
     ]
@@ -221,10 +228,18 @@ pub fn action(key: KeyEvent) -> Option<Action> {
 pub fn reference() -> String {
     let theme = Theme::new(Lang::En, false, false);
     let row = |binding: &Binding| {
-        format!("| `{}` | {} |\n", binding.label(&theme, true).replace(' ', "` `"), theme.say((binding.help)()))
+        format!(
+            "| `{}` | {} |\n",
+            binding.label(&theme, true).replace(' ', "` `"),
+            theme.say((binding.help)())
+        )
     };
     let group = |(title, bindings): (Words, &[Binding])| {
-        format!("| {} | |\n|---|---|\n{}", theme.say(title()), bindings.iter().map(row).collect::<String>())
+        format!(
+            "| {} | |\n|---|---|\n{}",
+            theme.say(title()),
+            bindings.iter().map(row).collect::<String>()
+        )
     };
     GROUPS.map(group).join("\n")
 }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant as Clock};
 
 use memchr::memmem;
 
-use super::jobs::{Job, Worker};
 use super::keys::Way;
 use super::scene::Scene;
-use crate::merge::Cursor;
+use super::tasks::{Task, Worker};
+use crate::merge::{Cursor, RunId};
 use crate::query::{self, Condition, Size, When};
-use crate::read::Progress;
+use crate::source::Progress;
 use crate::table::{Day, Instant, KeyId, Version};
 use crate::words::Text;
 
@@ -44,7 +44,7 @@ pub enum Filter {
 #[derive(Clone)]
 pub struct Query {
     pub scene: Arc<Scene>,
-    pub through: Day,
+    pub through: RunId,
     pub scope: Scope,
     pub filters: Vec<Filter>,
 }
@@ -52,11 +52,16 @@ pub struct Query {
 impl Query {
     fn is_same(&self, other: &Query) -> bool {
         let same_filter = |pair: (&Filter, &Filter)| {
-            if let (Filter::Among(a, _), Filter::Among(b, _)) = pair { Arc::ptr_eq(a, b) } else { pair.0 == pair.1 }
+            if let (Filter::Among(a, _), Filter::Among(b, _)) = pair {
+                Arc::ptr_eq(a, b)
+            } else {
+                pair.0 == pair.1
+            }
         };
         Arc::ptr_eq(&self.scene, &other.scene)
             && (self.scope, self.filters.len()) == (other.scope, other.filters.len())
-            && (self.through == other.through || (self.scope == Scope::All && !self.filters.contains(&Filter::Changed)))
+            && (self.through == other.through
+                || (self.scope == Scope::All && !self.filters.contains(&Filter::Changed)))
             && self.filters.iter().zip(&other.filters).all(same_filter)
     }
 
@@ -81,22 +86,31 @@ impl Query {
             return Some(one);
         }
         let chain = self.scene.chain(key, self.through, cursor);
-        let changes_on = |day: Day| {
-            chain.iter().any(|version| version.start.day() == day || (!version.is_open() && version.end.day() == day))
-        };
+        let (zone, calendar) = (table.convention.zone, &self.scene.zipper().calendar);
+        let mut edges = chain
+            .iter()
+            .flat_map(|version| [version.start, version.end])
+            .filter(|edge| *edge != Instant::OPEN);
+        let is_changed_by_run = edges.clone().any(|edge| calendar.run_at(edge) == self.through);
         let is_listed = match self.scope {
-            _ if wants_changed && !changes_on(self.through) => false,
+            _ if wants_changed && !is_changed_by_run => false,
             Scope::All => true,
-            Scope::Merged => changes_on(self.through) || !cursor.rows.arrivals_on(self.through).is_empty(),
-            Scope::ChangedOn(day) => changes_on(day),
-            Scope::Begun(day) => chain.first().is_some_and(|first| first.start <= day.end()),
-            Scope::Differing(from, to) => query::difference(table, chain, When::at(from), When::at(to)).is_some(),
+            Scope::Merged => is_changed_by_run || !cursor.rows.arrivals_on(self.through).is_empty(),
+            Scope::ChangedOn(day) => edges.any(|edge| zone.day(edge) == day),
+            Scope::Begun(day) => chain.first().is_some_and(|first| first.start <= zone.end_of(day)),
+            Scope::Differing(from, to) => {
+                query::difference(table, chain, When::at(from), When::at(to)).is_some()
+            }
             Scope::Valid(at) => {
                 let mut size = Size::default();
                 let is_shown = |version: &&Version| {
-                    When::at(at).selects(table, version) && self.filters.iter().all(|filter| holds(filter, version.row))
+                    When::at(at).selects(table, version)
+                        && self.filters.iter().all(|filter| holds(filter, version.row))
                 };
-                chain.iter().filter(is_shown).for_each(|version| size.add(Size::of_row(table, version.row)));
+                chain
+                    .iter()
+                    .filter(is_shown)
+                    .for_each(|version| size.add(Size::of_row(table, version.row)));
                 return Some(size).filter(|size| size.rows > 0);
             }
         };
@@ -110,7 +124,9 @@ impl Query {
         let parts = table.map_batches(|batch| {
             progress.advance(batch.len() as u64).ok()?;
             let (mut cursor, mut found) = (Cursor::default(), Found::default());
-            for (key, size) in table.keys(batch).filter_map(|key| Some((key, self.measure(key, &mut cursor)?))) {
+            for (key, size) in
+                table.keys(batch).filter_map(|key| Some((key, self.measure(key, &mut cursor)?)))
+            {
                 found.keys.push(key);
                 found.size.add(size);
             }
@@ -134,13 +150,13 @@ pub struct Found {
 pub struct Listing {
     pub query: Query,
     pub found: Option<Found>,
-    job: Option<Job<Found>>,
+    task: Option<Task<Found>>,
     worker: Worker,
 }
 
 impl Listing {
     pub fn new(query: Query, worker: Worker) -> Listing {
-        let mut listing = Listing { query, found: None, job: None, worker };
+        let mut listing = Listing { query, found: None, task: None, worker };
         listing.restart();
         listing
     }
@@ -156,7 +172,7 @@ impl Listing {
     fn restart(&mut self) {
         let (query, waits) = (self.query.clone(), self.worker.is_background());
         self.found = None;
-        self.job = (!self.is_everything()).then(|| {
+        self.task = (!self.is_everything()).then(|| {
             self.worker.start(move |progress, deliver| {
                 std::thread::sleep(if waits { SETTLE } else { Duration::ZERO });
                 query.find_all(progress).into_iter().for_each(deliver);
@@ -166,8 +182,8 @@ impl Listing {
     }
 
     fn collect(&mut self) {
-        if let Some(found) = self.job.as_ref().and_then(Job::take) {
-            (self.found, self.job) = (Some(found), None);
+        if let Some(found) = self.task.as_ref().and_then(Task::take) {
+            (self.found, self.task) = (Some(found), None);
         }
     }
 
@@ -188,8 +204,12 @@ impl Listing {
     pub fn walk(&self, from: KeyId, way: Way) -> Box<dyn Iterator<Item = KeyId> + '_> {
         if let Some(Found { keys, .. }) = &self.found {
             return match way {
-                Way::On => Box::new(keys[keys.partition_point(|key| *key < from)..].iter().copied()),
-                Way::Back => Box::new(keys[..keys.partition_point(|key| *key <= from)].iter().rev().copied()),
+                Way::On => {
+                    Box::new(keys[keys.partition_point(|key| *key < from)..].iter().copied())
+                }
+                Way::Back => {
+                    Box::new(keys[..keys.partition_point(|key| *key <= from)].iter().rev().copied())
+                }
             };
         }
         let count = self.query.scene.table().key_count();
@@ -199,8 +219,11 @@ impl Listing {
             Box::new((0..count.min(from.0.saturating_add(1))).rev())
         };
         let (began, mut cursor, is_free) = (Clock::now(), Cursor::default(), self.is_everything());
-        let in_time = keys.take_while(move |key| is_free || key % 32 != 0 || began.elapsed() < PATIENCE);
-        Box::new(in_time.map(KeyId).filter(move |&key| self.query.measure(key, &mut cursor).is_some()))
+        let in_time =
+            keys.take_while(move |key| is_free || key % 32 != 0 || began.elapsed() < PATIENCE);
+        Box::new(
+            in_time.map(KeyId).filter(move |&key| self.query.measure(key, &mut cursor).is_some()),
+        )
     }
 
     /// The listed key that stands for `key`: itself, or else the next, or else the last.
@@ -218,7 +241,8 @@ impl Listing {
     ) -> Vec<(KeyId, T)> {
         let (mut page, mut room) = (std::collections::VecDeque::new(), height);
         let mut add = |key: KeyId, way: Way, must_fit: bool| {
-            let Some((item, lines)) = (room > 0).then(|| make(key)).filter(|(_, lines)| !must_fit || *lines <= room)
+            let Some((item, lines)) =
+                (room > 0).then(|| make(key)).filter(|(_, lines)| !must_fit || *lines <= room)
             else {
                 return false;
             };
@@ -231,9 +255,15 @@ impl Listing {
             true
         };
         add(current, Way::On, false);
-        let others = |way| self.walk(current, way).filter(move |key| *key != current).take(height).collect::<Vec<_>>();
+        let others = |way| {
+            self.walk(current, way)
+                .filter(move |key| *key != current)
+                .take(height)
+                .collect::<Vec<_>>()
+        };
         let (before, after) = (others(Way::Back), others(Way::On));
-        let above = before.iter().take_while(|&&key| key >= top && add(key, Way::Back, true)).count();
+        let above =
+            before.iter().take_while(|&&key| key >= top && add(key, Way::Back, true)).count();
         let _ = after.iter().all(|&key| add(key, Way::On, false));
         let _ = before[above..].iter().all(|&key| add(key, Way::Back, true));
         page.into()

@@ -6,7 +6,6 @@ mod clocks;
 mod commands;
 mod draw;
 mod explorer;
-mod jobs;
 mod keys;
 mod learn;
 mod listing;
@@ -14,6 +13,7 @@ mod mouse;
 mod navigate;
 mod overlay;
 mod scene;
+mod tasks;
 mod terminal;
 #[cfg(test)]
 mod tests;

@@ -6,54 +6,79 @@ use super::explorer::{Explorer, Search, View};
 use super::keys::Way;
 use super::listing::{Filter, Query, Scope};
 use crate::check::agrees;
-use crate::dataset::Dataset;
-use crate::merge::Cursor;
+use crate::commands::Dataset;
+use crate::merge::{Cursor, RunId};
 use crate::query::TableKind;
-use crate::table::{Day, Key, KeyId};
+use crate::table::{Instant, Key, KeyId};
 use crate::words::{Result, Text, tui as say};
 
 /// A line of the Check view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CheckLine {
     Cause(usize),
-    Day(Day),
+    Run(RunId),
+    /// A partition that is missing, on a day when the history did not change either.
+    Missing(Instant),
 }
 
 impl Explorer {
     pub fn move_by(&mut self, way: Way, lines: usize) {
-        match self.gaze.view {
-            View::Check => self.gaze.check = (way.apply(self.gaze.check.0, lines, self.check_lines().len()), 0),
-            View::Tables => self.gaze.kind = way.apply(self.gaze.kind, lines, TableKind::ALL.len()),
+        match self.state.view {
+            View::Check => {
+                self.state.check =
+                    (way.apply(self.state.check.0, lines, self.check_lines().len()), 0)
+            }
+            View::Tables => {
+                self.state.kind = way.apply(self.state.kind, lines, TableKind::ALL.len())
+            }
             _ if lines == usize::MAX => {
-                let end = KeyId(if way == Way::On { self.table().key_count().saturating_sub(1) } else { 0 });
-                self.gaze.selected = self.listing.walk(end, way.reversed()).next().unwrap_or(end);
+                let end = KeyId(if way == Way::On {
+                    self.table().key_count().saturating_sub(1)
+                } else {
+                    0
+                });
+                self.state.selected = self.listing.walk(end, way.reversed()).next().unwrap_or(end);
             }
             _ => {
-                let reached = self.current().and_then(|current| self.listing.walk(current, way).take(lines + 1).last());
-                self.gaze.selected = reached.unwrap_or(self.gaze.selected);
+                let reached = self
+                    .current()
+                    .and_then(|current| self.listing.walk(current, way).take(lines + 1).last());
+                self.state.selected = reached.unwrap_or(self.state.selected);
             }
         }
     }
 
     pub fn move_across(&mut self, way: Way) {
-        if self.gaze.view == View::Check {
-            self.gaze.check.1 = way.apply(self.gaze.check.1, 1, self.check_keys().len());
+        if self.state.view == View::Check {
+            self.state.check.1 = way.apply(self.state.check.1, 1, self.check_keys().len());
         } else {
-            self.gaze.column = way.apply(self.gaze.column, 1, self.table().schema.attributes().count());
+            self.state.column =
+                way.apply(self.state.column, 1, self.table().schema.attributes().count());
         }
     }
 
     /// The causes, then every day, the missing ones too.
     pub fn check_lines(&self) -> Vec<CheckLine> {
-        let mut days: Vec<Day> =
-            self.steps().iter().map(|step| step.day).chain(self.scene.data.missing_days()).collect();
-        days.sort_unstable();
-        days.dedup();
-        (0..self.analysis.causes().len()).map(CheckLine::Cause).chain(days.into_iter().map(CheckLine::Day)).collect()
+        let runs = self.steps().iter().map(|step| (step.date, CheckLine::Run(step.run)));
+        let missing = self
+            .scene
+            .data
+            .missing_dates()
+            .into_iter()
+            .map(|date| (date, CheckLine::Missing(date)));
+        let mut dated: Vec<(Instant, CheckLine)> = runs.chain(missing).collect();
+        dated.sort_by_key(|(date, _)| *date);
+        dated.dedup_by(|later, earlier| {
+            later.0 == earlier.0 && matches!(later.1, CheckLine::Missing(_))
+        });
+        (0..self.analysis.causes().len())
+            .map(CheckLine::Cause)
+            .chain(dated.into_iter().map(|(_, line)| line))
+            .collect()
     }
 
     pub fn check_line(&self) -> Option<CheckLine> {
-        self.check_lines().get(self.gaze.check.0).copied()
+        self.check_lines().get(self.state.check.0).copied()
     }
 
     /// The keys behind the Check view's line.
@@ -61,87 +86,101 @@ impl Explorer {
         let causes = self.analysis.causes();
         match self.check_line() {
             Some(CheckLine::Cause(index)) => causes[index].keys.as_slice().into(),
-            Some(CheckLine::Day(day)) => {
-                match (causes.iter().find(|cause| cause.date == Some(day)), &self.analysis.audit) {
+            Some(CheckLine::Run(run)) => {
+                match (causes.iter().find(|cause| cause.date == Some(run)), &self.analysis.audit) {
                     (Some(cause), _) => cause.keys.as_slice().into(),
-                    (_, Some(audit)) if audit.by_day.cloned(day) > 0 => {
-                        audit.keys.iter().filter(|(.., first)| *first == Some(day)).map(|(key, ..)| *key).collect()
-                    }
+                    (_, Some(audit)) if audit.by_run.cloned(run) > 0 => audit
+                        .keys
+                        .iter()
+                        .filter(|(.., first)| *first == Some(run))
+                        .map(|(key, ..)| *key)
+                        .collect(),
                     _ => Vec::new().into(),
                 }
             }
-            None => Vec::new().into(),
+            Some(CheckLine::Missing(_)) | None => Vec::new().into(),
         }
     }
 
     /// Goes to the timeline of the key under the cursor; from the Check view, on its day.
     pub fn enter(&mut self) {
-        if self.gaze.view != View::Check {
-            (self.gaze.selected, self.gaze.view) = (self.current().unwrap_or(self.gaze.selected), View::Timeline);
+        if self.state.view != View::Check {
+            (self.state.selected, self.state.view) =
+                (self.current().unwrap_or(self.state.selected), View::Timeline);
             return;
         }
         let (keys, line) = (self.check_keys().into_owned(), self.check_line());
-        let (day, name) = match line {
-            Some(CheckLine::Cause(index)) => {
-                (self.analysis.causes()[index].date, self.scene.data.headline(&self.analysis.causes()[index]))
-            }
-            Some(CheckLine::Day(day)) => (Some(day), Text::plain(day)),
-            None => return,
+        let (run, name) = match line {
+            Some(CheckLine::Cause(index)) => (
+                self.analysis.causes()[index].date,
+                self.scene.data.headline(&self.analysis.causes()[index]),
+            ),
+            Some(CheckLine::Run(run)) => (Some(run), Text::plain(self.calendar().name(run))),
+            Some(CheckLine::Missing(_)) | None => return,
         };
-        if let Some(&key) = keys.get(self.gaze.check.1) {
-            (self.gaze.view, self.gaze.filter) = (View::Timeline, Some(Filter::Among(Arc::new(keys), name)));
-            self.land_on_fault(key, day);
-        } else if let Some(day) = day {
-            self.gaze.view = View::Merge;
-            self.go_to(day.end());
+        if let Some(&key) = keys.get(self.state.check.1) {
+            (self.state.view, self.state.filter) =
+                (View::Timeline, Some(Filter::Among(Arc::new(keys), name)));
+            self.land_on_fault(key, run);
+        } else if let Some(run) = run {
+            self.state.view = View::Merge;
+            self.go_to(self.calendar().last_instant(run));
         }
     }
 
     /// Selects a key on the day of its fault, with enough merged for the damage to show.
-    fn land_on_fault(&mut self, key: KeyId, day: Option<Day>) {
-        let day = day.or_else(|| self.analysis.audit.as_ref()?.get(key).1);
+    fn land_on_fault(&mut self, key: KeyId, run: Option<RunId>) {
+        let run = run.or_else(|| self.analysis.audit.as_ref()?.get(key).1);
         let (scene, zipper) = (&self.scene, self.scene.zipper());
-        let shows_on = |day: &Day| {
+        let shows_on = |run: &RunId| {
             let differs = |(foil, _)| {
                 !agrees(
                     scene.table(),
-                    scene.chain(key, *day, &mut Cursor::default()),
-                    zipper.look(key, foil, *day, &mut Cursor::default()),
+                    scene.chain(key, *run, &mut Cursor::default()),
+                    zipper.look(key, foil, *run, &mut Cursor::default()),
                 )
             };
             scene.foil().is_some_and(differs)
         };
-        let last = zipper.calendar.last_merged().filter(|_| scene.mistakes().is_empty()).unwrap_or(Day::LAST);
-        self.step_to_day(day.filter(shows_on).unwrap_or(last));
-        (self.gaze.selected, self.gaze.slider) = (key, None);
-        if let Some(day) = day.filter(|day| *day != self.day()) {
-            self.slide_to(day.end());
+        let last = zipper
+            .calendar
+            .last_merged()
+            .filter(|_| scene.mistakes().is_empty())
+            .unwrap_or(RunId::LAST);
+        self.step_to_run(run.filter(shows_on).unwrap_or(last));
+        (self.state.selected, self.state.slider) = (key, None);
+        if let Some(run) = run.filter(|run| *run != self.run()) {
+            self.slide_to(self.calendar().last_instant(run));
         }
     }
 
     pub fn next_fault(&mut self, way: Way) -> Option<Text> {
         let Some(audit) = self.analysis.audit.clone() else { return Some(say::still_checking()) };
-        let (faulty, from) = (&audit.faulty, self.current().unwrap_or(self.gaze.selected));
+        let (faulty, from) = (&audit.faulty, self.current().unwrap_or(self.state.selected));
         let Some(index) = next_among(faulty, from, way) else { return Some(say::no_faults()) };
         let key = faulty[index];
-        let cause = self.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
-        let (day, why) = (cause.and_then(|cause| cause.date), cause.map(|cause| self.scene.data.headline(cause)));
-        self.gaze.view = View::Timeline;
-        self.land_on_fault(key, day);
+        let cause =
+            self.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
+        let (run, why) = (
+            cause.and_then(|cause| cause.date),
+            cause.map(|cause| self.scene.data.headline(cause)),
+        );
+        self.state.view = View::Timeline;
+        self.land_on_fault(key, run);
         self.reveal(key);
         Some(say::fault_of(index + 1, faulty.len(), why.unwrap_or_default()))
     }
 
     /// Selects a key, and drops a filter that would hide it.
     fn reveal(&mut self, key: KeyId) {
-        self.gaze.selected = key;
+        self.state.selected = key;
         self.catch_up();
         if self.current() != Some(key) {
-            self.gaze.filter = None;
+            self.state.filter = None;
             self.catch_up();
         }
-        if self.current() != Some(key) || matches!(self.gaze.view, View::Check | View::Tables) {
-            self.gaze.view = View::Timeline;
+        if self.current() != Some(key) || matches!(self.state.view, View::Check | View::Tables) {
+            self.state.view = View::Timeline;
         }
     }
 
@@ -152,30 +191,43 @@ impl Explorer {
             return self.scene.data.condition(text, "&").map(Filter::Value);
         }
         let next = table.seek(Key(text.as_bytes()));
-        let begins_a_key = next.0 < table.key_count() && table.key(next).0.starts_with(text.as_bytes());
-        Ok(if begins_a_key { Filter::Key(text.into()) } else { Filter::Text(text.replace('"', "\"\"")) })
+        let begins_a_key =
+            next.0 < table.key_count() && table.key(next).0.starts_with(text.as_bytes());
+        Ok(if begins_a_key {
+            Filter::Key(text.into())
+        } else {
+            Filter::Text(text.replace('"', "\"\""))
+        })
     }
 
     pub fn toggle_filter(&mut self, filter: Filter) {
-        let is_on =
-            self.gaze.filter.as_ref().is_some_and(|old| std::mem::discriminant(old) == std::mem::discriminant(&filter));
-        self.gaze.filter = (!is_on).then_some(filter);
+        let is_on = self
+            .state
+            .filter
+            .as_ref()
+            .is_some_and(|old| std::mem::discriminant(old) == std::mem::discriminant(&filter));
+        self.state.filter = (!is_on).then_some(filter);
     }
 
     pub fn find(&mut self, text: &str) -> Result<()> {
         let exact = Dataset::spellings(text).iter().find_map(|key| self.table().find(Key(key)));
         let query = Query {
             scene: self.scene.clone(),
-            through: Day::LAST,
+            through: RunId::LAST,
             scope: Scope::All,
             filters: vec![self.parse_filter(text)?],
         };
-        let job = exact.is_none().then(|| {
-            self.worker
-                .another(false)
-                .start(move |progress, deliver| query.find_all(progress).into_iter().for_each(deliver))
+        let task = exact.is_none().then(|| {
+            self.worker.another(false).start(move |progress, deliver| {
+                query.find_all(progress).into_iter().for_each(deliver)
+            })
         });
-        self.search = Some(Search { text: text.into(), way: Way::On, job, found: exact.into_iter().collect() });
+        self.search = Some(Search {
+            text: text.into(),
+            way: Way::On,
+            task,
+            found: exact.into_iter().collect(),
+        });
         exact.into_iter().for_each(|key| self.reveal(key));
         Ok(())
     }
@@ -183,21 +235,24 @@ impl Explorer {
     /// Goes to the first match once the search has finished.
     pub fn collect_search(&mut self) -> Option<Text> {
         let search = self.search.as_mut()?;
-        search.found = search.job.as_ref()?.take()?.keys;
-        search.job = None;
+        search.found = search.task.as_ref()?.take()?.keys;
+        search.task = None;
         let way = search.way;
         self.find_again(way)
     }
 
     pub fn find_again(&mut self, way: Way) -> Option<Text> {
-        let from = self.current().unwrap_or(self.gaze.selected);
+        let from = self.current().unwrap_or(self.state.selected);
         let search = self.search.as_mut()?;
-        if search.job.is_some() {
+        if search.task.is_some() {
             search.way = way;
             return None;
         }
-        let Some(index) = next_among(&search.found, from, way) else { return Some(say::not_found(&search.text)) };
-        let (key, notice) = (search.found[index], say::match_of(index + 1, search.found.len(), &search.text));
+        let Some(index) = next_among(&search.found, from, way) else {
+            return Some(say::not_found(&search.text));
+        };
+        let (key, notice) =
+            (search.found[index], say::match_of(index + 1, search.found.len(), &search.text));
         self.reveal(key);
         Some(notice)
     }

@@ -73,7 +73,9 @@ impl Overlay {
                 return Reply::Typed(purpose.clone(), input.value().into());
             }
             (Overlay::Prompt { input, .. }, ..) => drop(input.handle_event(&Event::Key(key))),
-            (Overlay::Help { scroll }, _, Some((way, lines))) => *scroll = way.apply(*scroll, lines, usize::MAX),
+            (Overlay::Help { scroll }, _, Some((way, lines))) => {
+                *scroll = way.apply(*scroll, lines, usize::MAX)
+            }
             (Overlay::Menu { items, cursor, .. }, _, Some((way, lines))) => {
                 *cursor = way.apply(*cursor, lines, items.len())
             }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::dataset::{Dataset, Revision};
-use crate::merge::{Cursor, Lens, Mistake, Plan, Zipper};
-use crate::table::{Day, KeyId, Table, Version};
+use crate::commands::{Dataset, Revision};
+use crate::merge::{Cursor, Lens, Mistake, Plan, RunId, Zipper};
+use crate::table::{KeyId, Table, Version};
 use crate::words::{Text, tui as say};
 
 pub enum Account {
@@ -22,7 +22,7 @@ pub struct Scene {
 impl Scene {
     /// The table as it is: stored, or replayed where there is no history.
     pub fn plain(data: Arc<Dataset>) -> Scene {
-        Scene { account: if data.home.has_history { Account::Stored } else { Account::Replay }, data }
+        Scene { account: if data.has_history() { Account::Stored } else { Account::Replay }, data }
     }
 
     pub fn zipper(&self) -> &Zipper {
@@ -34,7 +34,11 @@ impl Scene {
     }
 
     pub fn lens(&self) -> Lens<'_> {
-        if matches!(self.account, Account::Stored) { Lens::Stored } else { Lens::Replay(self.plan()) }
+        if matches!(self.account, Account::Stored) {
+            Lens::Stored
+        } else {
+            Lens::Replay(self.plan())
+        }
     }
 
     /// The runs that the account stands on.
@@ -46,14 +50,13 @@ impl Scene {
         if let Account::WhatIf(mistakes, _) = &self.account { mistakes } else { &[] }
     }
 
-    pub fn chain<'c>(&self, key: KeyId, through: Day, cursor: &'c mut Cursor) -> &'c [Version] {
+    pub fn chain<'c>(&self, key: KeyId, through: RunId, cursor: &'c mut Cursor) -> &'c [Version] {
         self.zipper().look(key, self.lens_for(key), through, cursor)
     }
 
     /// A repair leaves most keys as they are stored.
     pub fn lens_for(&self, key: KeyId) -> Lens<'_> {
-        let is_left_alone =
-            matches!(&self.account, Account::Repair(revision) if revision.keys.binary_search(&key).is_err());
+        let is_left_alone = matches!(&self.account, Account::Repair(revision) if revision.rewrite.of_key(key).is_none());
         if is_left_alone { Lens::Stored } else { self.lens() }
     }
 
@@ -69,7 +72,9 @@ impl Scene {
     pub fn foil(&self) -> Option<(Lens<'_>, Text)> {
         match self.account {
             Account::Stored if !self.zipper().calendar.has_partitions() => None,
-            Account::Stored | Account::WhatIf(..) => Some((Lens::Replay(&self.zipper().sound), say::replay())),
+            Account::Stored | Account::WhatIf(..) => {
+                Some((Lens::Replay(&self.zipper().sound), say::replay()))
+            }
             Account::Replay => None,
             Account::Repair(_) => Some((Lens::Stored, say::stored())),
         }

@@ -8,7 +8,8 @@ use std::time::Instant;
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{
-    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture, Event, MouseEventKind,
+    self, DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture,
+    Event, MouseEventKind,
 };
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
@@ -31,7 +32,13 @@ enum Message {
 fn take() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
     terminal::enable_raw_mode()?;
     IS_TAKEN.store(true, SeqCst);
-    execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture, EnableBracketedPaste)?;
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        Clear(ClearType::All),
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )?;
     // A frame goes out in one write, which over SSH is one packet and no flicker.
     Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))
 }
@@ -39,7 +46,13 @@ fn take() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
 /// Gives the terminal back, if it was taken. Safe to call from a panic on any thread.
 pub fn restore() {
     if IS_TAKEN.swap(false, SeqCst) {
-        let _ = execute!(io::stdout(), DisableBracketedPaste, DisableMouseCapture, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            io::stdout(),
+            DisableBracketedPaste,
+            DisableMouseCapture,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }
@@ -59,7 +72,9 @@ pub fn run(start: Start, theme: Theme) -> Result<()> {
         for request in std::mem::take(&mut app.requests) {
             match request {
                 Request::Quit(error) => break 'running error.map_or(Ok(()), Err),
-                Request::Copy(text) => drop(execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))),
+                Request::Copy(text) => {
+                    drop(execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text)))
+                }
                 Request::Suspend => {
                     suspend();
                     let Ok(again) = take() else { break 'running Ok(()) };
@@ -98,7 +113,8 @@ pub fn run(start: Start, theme: Theme) -> Result<()> {
 
 fn read_input(sender: &Sender<Message>) {
     while let Ok(event) = event::read() {
-        let is_idle_pointer = matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved);
+        let is_idle_pointer =
+            matches!(event, Event::Mouse(mouse) if mouse.kind == MouseEventKind::Moved);
         if !is_idle_pointer && sender.send(Message::Input(event)).is_err() {
             return;
         }
@@ -109,11 +125,17 @@ fn read_input(sender: &Sender<Message>) {
 #[cfg(unix)]
 fn watch_signals(sender: Sender<Message>) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP]) else {
+    let Ok(mut signals) =
+        signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])
+    else {
         return;
     };
-    let request = |signal| Message::Request(if signal == SIGTSTP { Request::Suspend } else { Request::Quit(None) });
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(request(signal)).ok()));
+    let request = |signal| {
+        Message::Request(if signal == SIGTSTP { Request::Suspend } else { Request::Quit(None) })
+    };
+    std::thread::spawn(move || {
+        signals.forever().try_for_each(|signal| sender.send(request(signal)).ok())
+    });
 }
 
 #[cfg(unix)]

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::style::Color;
@@ -41,8 +43,16 @@ impl Driver {
     /// Types each character. Arrows are themselves, a newline is Enter, and `⎋` is Esc.
     fn press(&mut self, keys: &str) -> String {
         for key in keys.chars() {
-            let special = [('←', KeyCode::Left), ('→', KeyCode::Right), ('\n', KeyCode::Enter), ('⎋', KeyCode::Esc)];
-            let code = special.iter().find(|(sign, _)| *sign == key).map_or(KeyCode::Char(key), |(_, code)| *code);
+            let special = [
+                ('←', KeyCode::Left),
+                ('→', KeyCode::Right),
+                ('\n', KeyCode::Enter),
+                ('⎋', KeyCode::Esc),
+            ];
+            let code = special
+                .iter()
+                .find(|(sign, _)| *sign == key)
+                .map_or(KeyCode::Char(key), |(_, code)| *code);
             self.app.handle(Event::Key(if key == '\u{15}' {
                 KeyEvent::new(KeyCode::Char('u'), KeyModifiers::CONTROL)
             } else {
@@ -52,7 +62,7 @@ impl Driver {
                 .app
                 .explorer
                 .as_ref()
-                .is_some_and(|explorer| explorer.gaze.walk.is_some_and(|walk| walk.moving > 0))
+                .is_some_and(|explorer| explorer.state.walk.is_some_and(|walk| walk.moving > 0))
             {
                 self.screen();
                 self.app.tick();
@@ -74,27 +84,56 @@ impl Driver {
 
 #[test]
 fn the_three_days_and_both_queries() {
-    let mut driver = Driver::start(Start::Table(None, Box::default()), Theme::new(Lang::En, false, true), (80, 24));
-    insta::assert_snapshot!(driver.tour(&["", "2", "]", "]", "3", "←", "1jjj", "3d06-20\np→→", "?"]));
+    let mut driver = Driver::start(
+        Start::Table(None, Box::default()),
+        Theme::new(Lang::En, false, true),
+        (80, 24),
+    );
+    insta::assert_snapshot!(driver.tour(&[
+        "",
+        "2",
+        "]",
+        "]",
+        "3",
+        "←",
+        "1jjj",
+        "3d06-20\np→→",
+        "?"
+    ]));
 }
 
 #[test]
 fn faults_from_check_to_repair() {
-    insta::assert_snapshot!(Driver::open("sample-data/orders-broken").tour(&["4", "jjl\n", "⎋e", "R", "uv"]));
+    insta::assert_snapshot!(
+        Driver::open("sample-data/orders-broken").tour(&["4", "jjl\n", "⎋e", "R", "uv"])
+    );
 }
 
 #[test]
 fn what_if_the_slow_merge_and_the_kinds_of_table() {
-    insta::assert_snapshot!(Driver::open("sample-data/userhis").tour(&["[w", "1", "2", "]w5", "uu2mm", "m", "m"]));
-    insta::assert_snapshot!(Driver::open("sample-data/shops").tour(&["5jjj", "jj", "1&city=厦门\n++", "⎋⎋/S0012\n,,"]));
+    insta::assert_snapshot!(
+        Driver::open("sample-data/userhis").tour(&["[w", "1", "2", "]w5", "uu2mm", "m", "m"])
+    );
+    insta::assert_snapshot!(Driver::open("sample-data/shops").tour(&[
+        "5jjj",
+        "jj",
+        "1&city=厦门\n++",
+        "⎋⎋/S0012\n,,"
+    ]));
 }
 
 #[test]
 fn chinese_ascii_and_wide() {
-    let mut driver = Driver::open_in("sample-data/shops", Theme::new(Lang::Zh, false, true), (170, 20));
+    let mut driver =
+        Driver::open_in("sample-data/shops", Theme::new(Lang::Zh, false, true), (170, 20));
     insta::assert_snapshot!(driver.tour(&["", "2", "4"]));
-    let mut driver = Driver::open_in("tests/data/article1_out_of_order", Theme::new(Lang::En, true, false), (80, 24));
-    let screens = ["e", "2", "3p[", "4", "5", "w", "⎋?", "G", "⎋2mm"].map(|keys| driver.press(keys)).concat();
+    let mut driver = Driver::open_in(
+        "tests/data/article1_out_of_order",
+        Theme::new(Lang::En, true, false),
+        (80, 24),
+    );
+    let screens =
+        ["e", "2", "3p[", "4", "5", "w", "⎋?", "G", "⎋2mm"].map(|keys| driver.press(keys)).concat();
     assert!(screens.is_ascii(), "{screens}");
     assert!(
         driver
@@ -118,12 +157,15 @@ fn odd_values_and_broken_rows_are_drawn_as_they_are() {
         "b,x,2024-03-08,2024-03-03",
         "b,y,someday,9999-12-31",
     ];
-    let text = rows.iter().fold(format!("id,note,start_date,end_date{}\n", wide.replace("value", "c")), |text, row| {
-        format!("{text}{row}{wide}\n")
-    });
+    let text = rows.iter().fold(
+        format!("id,note,start_date,end_date{}\n", wide.replace("value", "c")),
+        |text, row| format!("{text}{row}{wide}\n"),
+    );
     std::fs::write(folder.path().join("odd.csv"), text).unwrap();
     insta::assert_snapshot!(Driver::open(folder.path().join("odd.csv")).tour(&["", "j", "3llll"]));
-    insta::assert_snapshot!(Driver::open("tests/data/dbt_check_new_record/history.csv").tour(&["jj", "←←←←"]));
+    insta::assert_snapshot!(
+        Driver::open("tests/data/dbt_check_new_record/history.csv").tour(&["jj", "←←←←"])
+    );
 }
 
 #[test]
@@ -133,26 +175,33 @@ fn stepping_shows_each_days_replay() {
         driver.press("[");
         let explorer = driver.app.explorer.as_ref().unwrap();
         let (data, mut stepped, mut replayed) = (&explorer.scene.data, Vec::new(), Vec::new());
-        data.history_sheet(explorer.scene.lens(), explorer.day())
-            .write(&crate::write::Form::csv(), &mut stepped)
+        data.history_rows(explorer.scene.lens(), explorer.run())
+            .write(&crate::sink::Form::csv(), &mut stepped)
             .unwrap();
-        data.history_sheet(crate::merge::Lens::Replay(&data.zipper.sound), explorer.day())
-            .write(&crate::write::Form::csv(), &mut replayed)
+        data.history_rows(crate::merge::Lens::Replay(&data.zipper.sound), explorer.run())
+            .write(&crate::sink::Form::csv(), &mut replayed)
             .unwrap();
-        assert!(stepped == replayed, "{}", explorer.day());
+        assert!(stepped == replayed, "{}", explorer.run_name());
     }
 }
 
 #[test]
 fn saving_asks_first_and_never_overwrites() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut driver, path) = (Driver::open("sample-data/orders-broken"), folder.path().join("mended.csv"));
+    let (mut driver, path) =
+        (Driver::open("sample-data/orders-broken"), folder.path().join("mended.csv"));
     let save = format!("s1\u{15}{}", path.display());
     driver.press(&format!("R{save}"));
     assert!(!path.exists());
     driver.press("\n");
     let settings = crate::Settings { history: Some(path), ..Default::default() };
-    assert!(!crate::Dataset::open("sample-data/orders-broken", &settings).unwrap().check(1).unwrap().has_errors());
+    assert!(
+        !crate::Dataset::open("sample-data/orders-broken", &settings)
+            .unwrap()
+            .check(1)
+            .unwrap()
+            .has_errors()
+    );
     assert!(driver.press(&format!("{save}\n")).contains("exists already"));
 }
 
@@ -169,8 +218,10 @@ fn copying_and_editing_assumptions() {
 
 #[test]
 fn no_key_has_two_meanings() {
-    let mut names: Vec<_> =
-        keys::bindings().flat_map(|binding| binding.keys.iter().chain(binding.aliases)).map(|(name, _)| name).collect();
+    let mut names: Vec<_> = keys::bindings()
+        .flat_map(|binding| binding.keys.iter().chain(binding.aliases))
+        .map(|(name, _)| name)
+        .collect();
     let all = names.len();
     names.sort_unstable();
     names.dedup();
@@ -189,11 +240,17 @@ fn random_keys_clicks_and_sizes_never_panic() {
         "tests/data/article1_null_key",
     ];
     // `s` is left out, as it would save files.
-    let keys: Vec<char> = "[]{}←→HL d,.=p-+<>012345jkgGhl\n\n/nN&cfmmeEvwwuRyo⎋⎋?tr6789a".chars().collect();
-    for (seed, path) in (0..).zip(tables.map(Into::into).into_iter().chain([folder.path().join("none.csv")])) {
+    let keys: Vec<char> =
+        "[]{}←→HL d,.=p-+<>012345jkgGhl\n\n/nN&cfmmeEvwwuRyo⎋⎋?tr6789a".chars().collect();
+    for (seed, path) in
+        (0..).zip(tables.map(Into::into).into_iter().chain([folder.path().join("none.csv")]))
+    {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut driver =
-            Driver::open_in(path, Theme::new([Lang::En, Lang::Zh][seed as usize % 2], seed % 3 == 0, true), (80, 24));
+        let mut driver = Driver::open_in(
+            path,
+            Theme::new([Lang::En, Lang::Zh][seed as usize % 2], seed % 3 == 0, true),
+            (80, 24),
+        );
         for _ in 0..std::env::var("LALIAN_TRIALS").map_or(200, |count| count.parse().unwrap()) {
             let kinds = [
                 MouseEventKind::Down(MouseButton::Left),
@@ -221,25 +278,35 @@ fn random_keys_clicks_and_sizes_never_panic() {
 /// The keys that do each task, in the order that the lessons set them.
 const TASKS: [&str; 5] = ["1", "mmm", "←", "k", "w1"];
 /// The answer to each question but the drill's.
-const ANSWERS: [&str; 12] = ["3", "0", "9999-12-31", "7", "06-20", "3", "1,200", "5", "0", "4", "7", "13582222222"];
+const ANSWERS: [&str; 12] =
+    ["3", "0", "9999-12-31", "7", "06-20", "3", "1,200", "5", "0", "4", "7", "13582222222"];
 
 #[test]
 fn every_lesson_plays_to_its_end_with_right_and_wrong_answers() {
-    for (lang, is_right) in [(Lang::En, true), (Lang::En, false), (Lang::Zh, true), (Lang::Zh, false)] {
-        let mut driver = Driver::start(Start::Learn(Some(0)), Theme::new(lang, false, true), (80, 24));
+    for (lang, is_right) in
+        [(Lang::En, true), (Lang::En, false), (Lang::Zh, true), (Lang::Zh, false)]
+    {
+        let mut driver =
+            Driver::start(Start::Learn(Some(0)), Theme::new(lang, false, true), (80, 24));
         let (mut tasks, mut answers) = (TASKS.iter(), ANSWERS.iter());
-        for (lesson, position, step) in (0..)
-            .zip(LESSONS.iter())
-            .flat_map(|(index, lesson)| (0..).zip(&lesson.steps).map(move |(at, step)| (index, at, step)))
-        {
+        for (lesson, position, step) in (0..).zip(LESSONS.iter()).flat_map(|(index, lesson)| {
+            (0..).zip(&lesson.steps).map(move |(at, step)| (index, at, step))
+        }) {
             let course = driver.app.course.as_ref().unwrap();
             assert_eq!((course.lesson, course.position), (lesson, position));
             let keys = match (&step.ask, &step.reach) {
                 (Some(probe @ Probe::HiddenKind), _) => {
-                    let answer = Choice::Answer(driver.app.explorer.as_ref().unwrap().measure(probe));
+                    let answer =
+                        Choice::Answer(driver.app.explorer.as_ref().unwrap().measure(probe));
                     driver.press("\n");
-                    let Some(Overlay::Menu { items, .. }) = &driver.app.overlay else { panic!("no choices") };
-                    (1 + items.iter().position(|(_, choice)| (*choice == answer) == is_right).unwrap()).to_string()
+                    let Some(Overlay::Menu { items, .. }) = &driver.app.overlay else {
+                        panic!("no choices")
+                    };
+                    (1 + items
+                        .iter()
+                        .position(|(_, choice)| (*choice == answer) == is_right)
+                        .unwrap())
+                    .to_string()
                 }
                 (Some(_), _) if !is_right => "\n99\n".into(),
                 (Some(probe @ Probe::HiddenDay), _) => {

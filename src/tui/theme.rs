@@ -130,7 +130,10 @@ impl Theme {
 
     pub fn value(&self, value: Option<&str>) -> String {
         // No screen shows more, and a cell may hold megabytes.
-        visible::cell(value.map(|value| &value[..value.floor_char_boundary(400)]), self.glyphs.space)
+        visible::cell(
+            value.map(|value| &value[..value.floor_char_boundary(400)]),
+            self.glyphs.space,
+        )
     }
 
     pub fn clip(&self, text: &str, width: usize) -> String {

@@ -63,9 +63,10 @@ messages! {
     before_base(day) => "Not verified: the days before {day}, which have no partitions.", "未核实：{day} 之前的日期没有分区。";
     missing(days) => "Not verified, for lack of a partition: {days}.", "缺少分区，未核实：{days}。";
     pending(days) => "Not merged yet: {days}. If they should be, say so with --through.", "尚未合并：{days}。如果本应已合并，请用 --through 指明。";
-    unaligned(column) => "Not verified: the history's times are not the partitions' days. If versions start at a column's time, give --order-by {column}.",
-        "未核实：拉链表的时间与分区日期对不上。如果版本按某一列的时间生效，请加 --order-by {column}。";
-    offset(days) => "Not verified: versions do not start on their partitions' days. Try --day-offset {days}.", "未核实：版本的开始日期与分区日期不一致，请尝试 --day-offset {days}。";
+    unaligned() => "Not verified: no version is what a partition's row gives. `lalian job` shows what was learned.",
+        "未核实：没有任何版本能由分区的行得到。`lalian job` 会显示学到的任务。";
+    not_compared(columns) => "Not compared: {columns}. Give their expressions under [column] in lalian.toml.", "未比对的列：{columns}。请在 lalian.toml 的 [column] 下给出它们的表达式。";
+    unverified(title, rows, keys) => "{title}: not verified; the structure of {rows} of {keys} is in order", "{title}：未能核实；{keys}、{rows}的结构正常";
     errors_heading() => "Errors", "错误";
     notes_heading() => "Notes", "备注";
 

@@ -20,7 +20,7 @@ messages! {
   lalian merge warehouse/userhis --in-place
   lalian learn                             take the lessons
 
-Exit codes: 0 done, or no error found; 1 errors found or left; 2 could not run.", "示例：
+Exit codes: 0 done, or no error found; 1 errors found or left; 2 could not run; 3 not verified.", "示例：
   lalian                                   浏览内置示例
   lalian warehouse/userhis                 浏览含 history/ 和 partitions/ 的目录
   lalian check warehouse/userhis           查出是哪天、哪种错误弄坏了表
@@ -30,10 +30,11 @@ Exit codes: 0 done, or no error found; 1 errors found or left; 2 could not run."
   lalian merge warehouse/userhis --in-place
   lalian learn                             开始上课
 
-退出码：0 完成或没有错误；1 发现或遗留错误；2 无法运行。";
+退出码：0 完成或没有错误；1 发现或遗留错误；2 无法运行；3 未能核实。";
 }
 
 errors! {
+    Usage:
     backwards(text) => "the range {text} ends before it starts", "范围 {text} 的结束早于开始",
         hint "write the earlier date first", "请把较早的日期写在前面";
     needs_folder() => "this kind of table has a partition a day", "这种表每天一个分区",

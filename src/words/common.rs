@@ -17,6 +17,7 @@ counts! {
     keys => "key", "keys", "个键";
     rows => "row", "rows", "行";
     days => "day", "days", "天";
+    runs => "run", "runs", "次任务";
     versions => "version", "versions", "个版本";
     causes => "cause", "causes", "个原因";
 }

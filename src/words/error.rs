@@ -5,6 +5,27 @@ use super::{Lang, Say, Text, common, visible};
 /// The result of anything in this crate that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// What sort of thing went wrong, for callers that act on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file is missing, damaged, or in a form that is not read.
+    #[default]
+    Input,
+    /// An option, a setting or something typed is wrong.
+    Usage,
+    /// The files can be read in more than one way, and a setting must say which.
+    Ambiguous,
+    /// A write stopped, because it could not show that its result would be right.
+    Unproved,
+    /// The input is past a limit, or does not fit in memory.
+    TooBig,
+    /// The result could not be written.
+    Output,
+    /// Nobody is waiting for the result: the pipe closed, or the work was cancelled.
+    Cancelled,
+}
+
 /// Why something could not be done, in both languages.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Parts>);
@@ -16,26 +37,21 @@ struct Parts {
     message: Text,
     details: Vec<Text>,
     hint: Text,
-    quiet: bool,
+    kind: ErrorKind,
 }
 
 impl Error {
-    pub(crate) fn new(message: Text, hint: Text) -> Self {
-        Self(Box::new(Parts { message, hint, ..Parts::default() }))
+    pub(crate) fn new(kind: ErrorKind, message: Text, hint: Text) -> Self {
+        Self(Box::new(Parts { kind, message, hint, ..Parts::default() }))
     }
 
-    /// Nobody is waiting for the result: the pipe closed, or the work was cancelled.
-    pub(crate) fn unwanted() -> Self {
-        Self(Box::new(Parts { quiet: true, ..Parts::default() }))
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, Text::default(), Text::default())
     }
 
-    pub(crate) fn is_unwanted(&self) -> bool {
-        self.0.quiet
-    }
-
-    /// Whether two errors say the same thing, wherever they say it.
-    pub(crate) fn is_like(&self, other: &Error) -> bool {
-        self.0.message == other.0.message
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     pub(crate) fn in_file(mut self, file: impl ToString) -> Self {

@@ -6,16 +6,17 @@ mod text;
 
 pub mod check;
 pub mod cli;
+pub mod commands;
 pub mod common;
-pub mod dataset;
 mod error;
+pub mod job;
 pub mod keys;
 pub mod kinds;
-pub mod read;
+pub mod sink;
+pub mod source;
 pub mod sql;
 pub mod tui;
 pub mod visible;
-pub mod write;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use text::{Lang, Say, Text, number};

@@ -20,6 +20,7 @@ messages! {
 }
 
 errors! {
+    Usage:
     no_description() => "there is no table here to write SQL for", "这里没有可用来生成 SQL 的表",
         hint "name a sample of it, or describe it with --columns A,B,.. and --key A", "请指定一份样例数据，或用 --columns A,B,.. 和 --key A 描述它";
     no_key() => "without rows, the key cannot be inferred", "没有数据，无法推断主键",
@@ -54,6 +55,8 @@ errors! {
         hint "merge with the tool that keeps the table; `lalian sql asof` and `rollback` do work", "请用维护这张表的工具合并；`lalian sql asof` 和 `rollback` 仍然可用";
     delete_marker(name) => "this job cannot be written for a table that marks deletes in {name}", "这个任务不支持用 {name} 标记删除的表",
         hint "merge with the tool that keeps the table", "请用维护这张表的工具合并";
+    learned_rule(rule) => "the SQL cannot follow this part of the table's job: {rule}", "SQL 无法实现该表任务的这一部分：{rule}",
+        hint "merge with `lalian merge`, or read the partitions through a view that applies it", "请用 `lalian merge` 合并，或通过实现了该规则的视图读取分区";
     not_for_job(flag) => "{flag} does not apply to this job", "{flag} 不适用于这个任务",
         hint "leave it out; `lalian sql --help` says where it applies", "请去掉它；`lalian sql --help` 说明了适用范围";
     needs_copies(flag) => "{flag} applies only to a history with a whole copy per day", "{flag} 只适用于每天一份整表副本的拉链表",

@@ -97,12 +97,20 @@ macro_rules! messages {
     )*};
 }
 
-/// Defines a function per error, which cannot lack its next step.
+/// Defines a function per error of one kind. An error cannot lack its next step.
 macro_rules! errors {
-    ($($name:ident($($arg:ident),*) => $en:literal, $zh:literal, hint $hint_en:literal, $hint_zh:literal;)*) => {$(
+    (
+        $kind:ident:
+        $($name:ident($($arg:ident),*) => $en:literal, $zh:literal,
+            hint $hint_en:literal, $hint_zh:literal;)*
+    ) => {$(
         #[allow(unused_variables, reason = "a blank may be in the message or the hint alone")]
         pub fn $name($($arg: impl $crate::words::Say),*) -> $crate::words::Error {
-            $crate::words::Error::new(text!($($arg),* => $en, $zh), text!($($arg),* => $hint_en, $hint_zh))
+            $crate::words::Error::new(
+                $crate::words::ErrorKind::$kind,
+                text!($($arg),* => $en, $zh),
+                text!($($arg),* => $hint_en, $hint_zh),
+            )
         }
     )*};
 }

@@ -168,6 +168,7 @@ messages! {
 }
 
 errors! {
+    Usage:
     file_exists(path) => "{path} exists already", "{path} 已存在",
         hint "the explorer only saves to new files; choose another name", "浏览界面只会写入新文件，请换一个名字";
     no_such_lesson(number, all) => "there is no lesson {number}", "没有第 {number} 课",

@@ -44,7 +44,8 @@ pub fn clip<'a>(text: &'a str, width: usize, ellipsis: &str) -> Cow<'a, str> {
         return text.into();
     }
     let Some(mut room) = width.checked_sub(ellipsis.width()) else { return "".into() };
-    let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
+    let fits =
+        |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
     (text.chars().take_while(fits).collect::<String>() + ellipsis).into()
 }
 
@@ -59,7 +60,8 @@ mod tests {
 
     #[test]
     fn values_that_differ_look_different() {
-        let shown = [None, Some(""), Some("NULL"), Some(" a b "), Some("a\u{1b}[2J\n"), Some("a\u{200b}")];
+        let shown =
+            [None, Some(""), Some("NULL"), Some(" a b "), Some("a\u{1b}[2J\n"), Some("a\u{200b}")];
         let shown = shown.map(|value| cell(value, "·"));
         assert_eq!(shown, ["NULL", "\"\"", "\"NULL\"", "·a b·", "a\\x1b[2J\\n", "a\\u{200b}"]);
     }

@@ -10,7 +10,10 @@ fn a_bad_row_is_named_by_its_line() {
         (b"b,x,2020-01-01\r\n", "short row"),
         (b"b,x,y,2020-01-01,9999-12-31\r\n", "shifted the columns"),
         (b"b,\"x,2020-01-01,9999-12-31\r\nc,x,2020-01-01,9999-12-31\r\n", "never properly closed"),
-        (b"b,\"x,2020-01-01,9999-12-31\r\nc,\"y\",2020-01-01,9999-12-31\r\n", "never properly closed"),
+        (
+            b"b,\"x,2020-01-01,9999-12-31\r\nc,\"y\",2020-01-01,9999-12-31\r\n",
+            "never properly closed",
+        ),
         (b"b,x,2020-02-30,9999-12-31\r\n", "`2020-02-30` is not a date"),
         (b"b,x,20-01-05,9999-12-31\r\n", "`20-01-05` is not a date"),
         (b"b,\xb1\xb1\xbe\xa9,2020-01-01,9999-12-31\r\n", "--encoding gbk"),
@@ -34,7 +37,10 @@ fn what_cannot_be_opened_says_why() {
         ("iceberg/metadata/v1.metadata.json", "{}"),
         ("either.csv", "id,start_date,end_date\na,01/02/2024,\n"),
         ("unsure.csv", "id,eff_date,exp_date\na,2024-01-01,2024-01-05\n"),
-        ("offsets.csv", "id,start_date,end_date\na,2024-01-01T00:00:00+01:00,\nb,2024-07-01T00:00:00+02:00,\n"),
+        (
+            "offsets.csv",
+            "id,start_date,end_date\na,2024-01-01T00:00:00+01:00,\nb,2024-07-01T00:00:00+02:00,\n",
+        ),
         ("bad/lalian.toml", "key = \"id\"\nfede = \"changes\"\n"),
     ];
     let sandbox = Sandbox::with(&files);
@@ -48,7 +54,7 @@ fn what_cannot_be_opened_says_why() {
         ("check iceberg", &["Iceberg"]),
         ("check either.csv", &["either.csv:2", "--date-order"]),
         ("asof 2024-01-05 unsure.csv", &["--ends"]),
-        ("check offsets.csv", &["offsets.csv:3", "--timezone"]),
+        ("check offsets.csv", &["offsets.csv", "+02:00", "--timezone"]),
         ("check bad", &["lalian.toml:2", "fede"]),
         ("check --key userid", &["no column `userid`", "id, v"]),
         ("asof yesterday", &["not a date"]),
@@ -78,10 +84,16 @@ fn control_characters_in_a_message_are_shown_and_not_obeyed() {
 fn input_past_a_limit_is_refused_under_a_memory_cap() {
     let sandbox = Sandbox::with(&[(
         "wide.csv",
-        &format!("{}\n", (0..5000).map(|column| format!("c{column}")).collect::<Vec<_>>().join(",")).repeat(2),
+        &format!(
+            "{}\n",
+            (0..5000).map(|column| format!("c{column}")).collect::<Vec<_>>().join(",")
+        )
+        .repeat(2),
     )]);
-    sandbox.write("long.csv", [HEAD, "b,", &"x".repeat(9 << 20), ",2020-01-01,9999-12-31\n"].concat());
-    let megabyte = zstd::encode_all("a,x,2020-01-01,9999-12-31\n".repeat(40_000).as_bytes(), 0).unwrap();
+    sandbox
+        .write("long.csv", [HEAD, "b,", &"x".repeat(9 << 20), ",2020-01-01,9999-12-31\n"].concat());
+    let megabyte =
+        zstd::encode_all("a,x,2020-01-01,9999-12-31\n".repeat(40_000).as_bytes(), 0).unwrap();
     sandbox.write("bomb.csv.zst", megabyte.repeat(2_000));
     let cases = [
         ("wide.csv", "limit of 4096"),

@@ -44,7 +44,9 @@ fn queries_in_every_format() {
         "convert slice --where regdate=2020-06-01 --date 2020-06-21",
         "rollback 2020-06-21 --dry-run",
     ];
-    insta::assert_snapshot!(transcript(&Sandbox::copy_of("sample-data/userhis"), &lines).replace('\u{1}', "^A"));
+    insta::assert_snapshot!(
+        transcript(&Sandbox::copy_of("sample-data/userhis"), &lines).replace('\u{1}', "^A")
+    );
 }
 
 #[test]
@@ -69,13 +71,19 @@ fn pending_days_are_no_fault_until_they_are_asserted() {
     let sandbox = Sandbox::copy_of("sample-data/userhis");
     sandbox.ok("rollback 2020-06-21 --in-place");
     assert_eq!(sandbox.run("check --format json").kinds(), ["pending"]);
-    assert_eq!(sandbox.run("check --format json --through 2020-06-22").causes(), ["skipped-day 2020-06-22"]);
+    assert_eq!(
+        sandbox.run("check --format json --through 2020-06-22").causes(),
+        ["skipped-day 2020-06-22"]
+    );
 }
 
 #[test]
 fn each_finding_has_its_kind() {
     let cases = [
-        ("a,x,2020-01-01,2020-01-09,N\na,y,2020-01-03,2020-01-04,N\na,z,2020-01-10,9999-12-31,Y", "overlap"),
+        (
+            "a,x,2020-01-01,2020-01-09,N\na,y,2020-01-03,2020-01-04,N\na,z,2020-01-10,9999-12-31,Y",
+            "overlap",
+        ),
         ("a,x,2020-01-01,9999-12-31,Y\na,y,2020-01-03,9999-12-31,Y", "several-open"),
         ("a,x,2020-01-01,9999-12-31,N", "flag-mismatch"),
         ("a,x,2020-01-32,9999-12-31,Y\nb,x,2020-01-01,9999-12-31,Y", "bad-date"),
@@ -85,19 +93,24 @@ fn each_finding_has_its_kind() {
         ("a,x,2020-01-01,9999-12-31,Y\nb,x,2020-01-01,2999-12-31,Y", "mixed-open-ends"),
     ];
     for (rows, kind) in cases {
-        let sandbox = Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date,is_current\n{rows}"))]);
+        let sandbox = Sandbox::with(&[(
+            "history.csv",
+            &format!("id,v,start_date,end_date,is_current\n{rows}"),
+        )]);
         assert_eq!(sandbox.run("check --format json --ends inclusive").kinds(), [kind]);
     }
 }
 
 #[test]
-fn a_t_plus_one_table_is_unaligned_until_told() {
+fn a_t_plus_one_table_is_known_as_one() {
     let sandbox = Sandbox::copy_of("sample-data/userhis");
-    sandbox.write("history.dat", sandbox.ok("replay --day-offset 1 --history /dev/null --format hive"));
-    let ran = sandbox.run("check");
-    assert!(ran.code == 0 && ran.out.contains("--day-offset 1"), "{ran:?}");
-    sandbox.refuses("repair", &["unaligned", "--day-offset 1"]);
-    assert_eq!(sandbox.run("check --format json --day-offset 1").json()["verified"].as_array().unwrap().len(), 3);
+    sandbox.write(
+        "history.dat",
+        sandbox.ok("replay --day-offset 1 --history /dev/null --format hive"),
+    );
+    let report = sandbox.run("check --format json").json();
+    assert_eq!((&report["verdict"], &report["job"]["day-offset"]), (&"sound".into(), &1.into()));
+    assert_eq!(report["verified"].as_array().unwrap().len(), 3);
 }
 
 #[test]
@@ -108,10 +121,18 @@ fn rules_pick_among_a_days_rows() {
     )]);
     sandbox.refuses(
         "replay p.csv",
-        &["two different rows for key a on 2020-01-01", "p.csv:2   v=x", "p.csv:3   v=y", "--order-by"],
+        &[
+            "two different rows for key a on 2020-01-01",
+            "p.csv:2   v=x",
+            "p.csv:3   v=y",
+            "--order-by",
+        ],
     );
     let ran = sandbox.run("replay p.csv --order-by seq --created made");
-    assert_eq!(ran.out, "id,v,seq,made,start_date,end_date\na,y,10,2020-01-01,2020-01-01,9999-12-31\n");
+    assert_eq!(
+        ran.out,
+        "id,v,seq,made,start_date,end_date\na,y,10,2020-01-01,2020-01-01,9999-12-31\n"
+    );
     assert!(ran.err.contains("2 rows left out"));
 }
 
@@ -121,9 +142,14 @@ fn a_journal_of_times_keeps_every_change() {
         "j.csv",
         "id,v,op,at\na,y,U,2020-01-01 12:00:00\na,x,I,2020-01-01 09:30:00\na,y,D,2020-01-02 08:00:00\n",
     )]);
-    let replayed = sandbox.ok("replay j.csv --feed journal --order-by at --deleted-when op=D --open-end NULL");
-    let ends: Vec<&str> = replayed.lines().skip(1).map(|line| line.splitn(5, ',').last().unwrap()).collect();
-    assert_eq!(ends, ["2020-01-01 09:30:00,2020-01-01 12:00:00", "2020-01-01 12:00:00,2020-01-02 08:00:00"]);
+    let replayed =
+        sandbox.ok("replay j.csv --feed journal --order-by at --deleted-when op=D --open-end NULL");
+    let ends: Vec<&str> =
+        replayed.lines().skip(1).map(|line| line.splitn(5, ',').last().unwrap()).collect();
+    assert_eq!(
+        ends,
+        ["2020-01-01 09:30:00,2020-01-01 12:00:00", "2020-01-01 12:00:00,2020-01-02 08:00:00"]
+    );
     sandbox.write("history.csv", replayed);
     assert_eq!(
         sandbox.run("check --format json --partitions j.csv --feed journal --order-by at --deleted-when op=D").kinds(),
@@ -136,7 +162,10 @@ fn init_writes_what_was_inferred_and_flags_beat_it() {
     let sandbox = Sandbox::copy_of("tests/data/sqlmesh_by_column");
     let (before, settings) = (sandbox.ok("check --format json"), sandbox.ok("init"));
     insta::assert_snapshot!(settings);
-    assert_eq!((sandbox.read("lalian.toml"), sandbox.ok("check --format json")), (settings, before));
+    assert_eq!(
+        (sandbox.read("lalian.toml"), sandbox.ok("check --format json")),
+        (settings, before)
+    );
     assert_eq!(sandbox.run("check --track name,tier,credit,updated_at --ignore name").code, 1);
     sandbox.refuses("init", &["exists already", "--force"]);
 }
@@ -161,8 +190,7 @@ fn a_large_tables_diff_sees_a_second_open_row_as_a_change() {
         "history.csv",
         &format!("id,v,start_date,end_date\n{rows}{again}new,z,2020-01-05,9999-12-31\n"),
     )]);
-    let expected =
-        "id,change,v_before,v_after\n0,changed,x,y\n1,changed,x,y\n2,changed,x,y\n3,changed,x,y\nnew,added,,z\n";
+    let expected = "id,change,v_before,v_after\n0,changed,x,y\n1,changed,x,y\n2,changed,x,y\n3,changed,x,y\nnew,added,,z\n";
     assert_eq!(sandbox.ok("diff 2020-01-02 2020-01-09"), expected);
 }
 
@@ -177,7 +205,15 @@ fn a_closed_pipe_ends_quietly() {
 #[test]
 fn help_and_completions_come_in_both_languages() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.ok("--help").contains("Examples:") && sandbox.ok("merge --help --lang zh").contains("原地替换"));
-    assert!(sandbox.shell("LANG=zh_CN.UTF-8 lalian check nowhere").err.starts_with("错误：nowhere 不存在"));
+    assert!(
+        sandbox.ok("--help").contains("Examples:")
+            && sandbox.ok("merge --help --lang zh").contains("原地替换")
+    );
+    assert!(
+        sandbox
+            .shell("LANG=zh_CN.UTF-8 lalian check nowhere")
+            .err
+            .starts_with("错误：nowhere 不存在")
+    );
     assert!(sandbox.ok("completions bash").contains("--deleted-when"));
 }

@@ -27,7 +27,8 @@ struct Case {
     kept_from: usize,
 }
 
-const LASTING: [&str; 5] = ["closed-all-rows", "never-closed", "end-off-by-one", "null-blind-compare", "missed-delete"];
+const LASTING: [&str; 5] =
+    ["closed-all-rows", "never-closed", "end-off-by-one", "null-blind-compare", "missed-delete"];
 const ACCIDENTS: [&str; 9] = [
     "run-twice",
     "rerun-old-day",
@@ -47,7 +48,8 @@ impl Case {
             .map(|again| Table::random(seed + 100_000 * again, 50, DAYS))
             .find(|table| !table.is_composite)
             .unwrap();
-        (table.ignores_note, table.versions_unchanged) = (false, !table.is_snapshots && random.bool());
+        (table.ignores_note, table.versions_unchanged) =
+            (false, !table.is_snapshots && random.bool());
         for rows in &mut table.days {
             rows.sort_by(|a, b| a.key.cmp(&b.key));
             rows.dedup();
@@ -64,7 +66,8 @@ impl Case {
             };
             Mistake { kind, day, until }
         };
-        let mistakes: Vec<Mistake> = kinds.into_iter().zip(days).take(mistakes).map(mistake).collect();
+        let mistakes: Vec<Mistake> =
+            kinds.into_iter().zip(days).take(mistakes).map(mistake).collect();
         let first = mistakes.iter().map(|mistake| mistake.day).min().unwrap_or(DAYS - 2);
         Case {
             table,
@@ -75,8 +78,11 @@ impl Case {
     }
 
     fn has(&self, kind: &str, day: usize) -> bool {
-        let last = |mistake: &Mistake| if LASTING.contains(&kind) { mistake.until } else { mistake.day };
-        self.mistakes.iter().any(|mistake| mistake.kind == kind && (mistake.day..=last(mistake)).contains(&day))
+        let last =
+            |mistake: &Mistake| if LASTING.contains(&kind) { mistake.until } else { mistake.day };
+        self.mistakes
+            .iter()
+            .any(|mistake| mistake.kind == kind && (mistake.day..=last(mistake)).contains(&day))
     }
 
     /// The partitions as the job finds them. A key of `\0` stands for NULL.
@@ -101,15 +107,19 @@ impl Case {
 
     fn runs(&self) -> Vec<usize> {
         let late = |day| {
-            self.mistakes
-                .iter()
-                .filter(move |late| ["rerun-old-day", "out-of-order"].contains(&late.kind) && late.until == day)
+            self.mistakes.iter().filter(move |late| {
+                ["rerun-old-day", "out-of-order"].contains(&late.kind) && late.until == day
+            })
         };
         let times = |day| {
             usize::from(!self.has("skipped-day", day) && !self.has("out-of-order", day))
                 + usize::from(self.has("run-twice", day))
         };
-        (0..DAYS).flat_map(|day| std::iter::repeat_n(day, times(day)).chain(late(day).map(|late| late.day))).collect()
+        (0..DAYS)
+            .flat_map(|day| {
+                std::iter::repeat_n(day, times(day)).chain(late(day).map(|late| late.day))
+            })
+            .collect()
     }
 
     fn sql(&self, day: usize) -> String {
@@ -164,18 +174,34 @@ impl Case {
             .unwrap();
         for (day, rows) in (0_i64..).zip(&self.partitions().days) {
             for row in rows {
-                let values =
-                    (Some(&row.key[0]).filter(|key| *key != "\0"), &row.values[0], &row.values[1], row.is_delete, day);
-                database.prepare_cached("INSERT INTO feed VALUES (?, ?, ?, ?, ?)").unwrap().execute(values).unwrap();
+                let values = (
+                    Some(&row.key[0]).filter(|key| *key != "\0"),
+                    &row.values[0],
+                    &row.values[1],
+                    row.is_delete,
+                    day,
+                );
+                database
+                    .prepare_cached("INSERT INTO feed VALUES (?, ?, ?, ?, ?)")
+                    .unwrap()
+                    .execute(values)
+                    .unwrap();
             }
         }
         let run = |day| {
             database.execute_batch(&self.sql(day)).unwrap();
-            let mut select = database.prepare("SELECT * FROM history ORDER BY id, starts, ends, city, note").unwrap();
+            let mut select = database
+                .prepare("SELECT * FROM history ORDER BY id, starts, ends, city, note")
+                .unwrap();
             let lines = select.query_map([], |row| {
-                Ok((0..5).map(|column| field(&row.get_unwrap(column))).collect::<Vec<_>>().join(",") + "\n")
+                Ok((0..5)
+                    .map(|column| field(&row.get_unwrap(column)))
+                    .collect::<Vec<_>>()
+                    .join(",")
+                    + "\n")
             });
-            "id,city,note,start_date,end_date\n".to_owned() + &lines.unwrap().map(Result::unwrap).collect::<String>()
+            "id,city,note,start_date,end_date\n".to_owned()
+                + &lines.unwrap().map(Result::unwrap).collect::<String>()
         };
         self.runs().into_iter().map(run).collect()
     }
@@ -187,7 +213,10 @@ impl Case {
         for (index, mistake) in self.mistakes.iter().enumerate() {
             let mut without = self.clone();
             without.mistakes.remove(index);
-            let is_wiped = self.mistakes.iter().any(|lost| lost.kind == "history-lost" && lost.day > mistake.day);
+            let is_wiped = self
+                .mistakes
+                .iter()
+                .any(|lost| lost.kind == "history-lost" && lost.day > mistake.day);
             let others = without.histories();
             if others.last() == histories.last() || is_wiped {
                 return None;
@@ -196,11 +225,13 @@ impl Case {
             let mut earlier = self.clone();
             earlier.mistakes[index].day -= 1;
             if LASTING.contains(&mistake.kind)
-                && Some(earlier.histories()).is_some_and(|all| all != histories && all.last() == histories.last())
+                && Some(earlier.histories())
+                    .is_some_and(|all| all != histories && all.last() == histories.last())
             {
                 return None;
             }
-            let first_altered = || self.runs()[histories.iter().zip(&others).position(|(a, b)| a != b).unwrap()];
+            let first_altered =
+                || self.runs()[histories.iter().zip(&others).position(|(a, b)| a != b).unwrap()];
             causes.push(format!(
                 "{} {}",
                 mistake.kind,
@@ -234,7 +265,9 @@ fn nearly_every_broken_table_gets_exactly_its_causes() {
     let wanted = std::env::var("LALIAN_TRIALS").map_or(40, |count| count.parse().unwrap());
     let cases = (0..).map(|seed| (seed, Case::random(seed, 1 + seed as usize % 3)));
     let mut wrong = 0;
-    for (seed, expected, case) in cases.filter_map(|(seed, case)| Some((seed, case.causes()?, case))).take(wanted) {
+    for (seed, expected, case) in
+        cases.filter_map(|(seed, case)| Some((seed, case.causes()?, case))).take(wanted)
+    {
         let ran = case.sandbox().run(&format!("check --format json {}", case.flags()));
         let mut found = ran.causes();
         found.sort();
@@ -257,7 +290,8 @@ fn nearly_every_broken_table_gets_exactly_its_causes() {
 #[test]
 fn no_sound_table_raises_an_error() {
     for case in (0..40).map(|seed| Case::random(seed, 0)) {
-        let deletes = if case.flags().contains("--deleted-when") { "--deleted-when op=D" } else { "" };
+        let deletes =
+            if case.flags().contains("--deleted-when") { "--deleted-when op=D" } else { "" };
         case.sandbox().ok(&format!("check {deletes}"));
     }
 }
@@ -266,15 +300,20 @@ fn no_sound_table_raises_an_error() {
 fn a_row_edited_by_hand_is_unexplained() {
     for seed in 0..6 {
         let case = Case { kept_from: 0, ..Case::random(seed, seed as usize % 2) };
-        let Some(mut expected) =
-            case.causes().filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost"))
+        let Some(mut expected) = case
+            .causes()
+            .filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost"))
         else {
             continue;
         };
         let sandbox = case.sandbox();
         sandbox.write("history.csv", sandbox.read("history.csv").replacen(",北京,", ",edited,", 1));
         expected.push("unexplained -?".into());
-        assert_eq!(sandbox.run(&format!("check --format json {}", case.flags())).causes(), expected, "seed {seed}");
+        assert_eq!(
+            sandbox.run(&format!("check --format json {}", case.flags())).causes(),
+            expected,
+            "seed {seed}"
+        );
     }
 }
 
@@ -288,8 +327,10 @@ fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
         };
         for case in (0..).map(of_kind).filter(|case| case.causes().is_some()).take(2) {
             let (sandbox, flags) = (case.sandbox(), case.flags());
-            let (before, report) =
-                (sandbox.read("history.csv"), sandbox.run(&format!("check --format json --limit 9999 {flags}")).json());
+            let (before, report) = (
+                sandbox.read("history.csv"),
+                sandbox.run(&format!("check --format json --limit 9999 {flags}")).json(),
+            );
             let repair = sandbox.run(&format!("repair --in-place --allow-deletes {flags}"));
             // Which of two different rows is right, or whose a row without a key is, only the user knows.
             let expected = i32::from(["duplicate-key", "null-key"].contains(&kind));
@@ -299,13 +340,24 @@ fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
                 "{:?}: {repair:?}",
                 case.mistakes
             );
-            let errors = report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "error");
-            let faulty: Vec<&str> = errors.map(|finding| finding["key"][0].as_str().unwrap_or("")).collect();
+            let errors = report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|finding| finding["severity"] == "error");
+            let faulty: Vec<&str> =
+                errors.map(|finding| finding["key"][0].as_str().unwrap_or("")).collect();
             let sound_rows = |text: &str| {
-                let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+                let records =
+                    csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
                 records.filter(|record| !faulty.contains(&&record[0])).collect::<Vec<_>>()
             };
-            assert_eq!(sound_rows(&sandbox.read("history.csv")), sound_rows(&before), "{:?}", case.mistakes);
+            assert_eq!(
+                sound_rows(&sandbox.read("history.csv")),
+                sound_rows(&before),
+                "{:?}",
+                case.mistakes
+            );
         }
     }
 }
@@ -313,14 +365,21 @@ fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
 #[test]
 fn repair_keeps_the_versions_of_a_day_whose_partition_is_missing() {
     let is_mendable = |case: &Case| {
-        ["run-twice", "skipped-day", "closed-all-rows", "out-of-order"].contains(&case.mistakes[0].kind)
+        ["run-twice", "skipped-day", "closed-all-rows", "out-of-order"]
+            .contains(&case.mistakes[0].kind)
             && case.causes().is_some()
     };
-    for case in (0..).map(|seed| Case { kept_from: 0, ..Case::random(seed, 1) }).filter(is_mendable).take(12) {
-        let (sandbox, missing) = (case.sandbox(), date(if case.mistakes[0].day == 5 { 7 } else { 5 }));
+    for case in (0..)
+        .map(|seed| Case { kept_from: 0, ..Case::random(seed, 1) })
+        .filter(is_mendable)
+        .take(12)
+    {
+        let (sandbox, missing) =
+            (case.sandbox(), date(if case.mistakes[0].day == 5 { 7 } else { 5 }));
         sandbox.remove(&format!("partitions/dt={missing}"));
         let that_days = |text: String| {
-            let records = csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
+            let records =
+                csv::Reader::from_reader(text.as_bytes()).into_records().map(Result::unwrap);
             records
                 .filter(|record| record[3] == missing)
                 .map(|record| format!("{:?}\n", [&record[0], &record[1], &record[2]]))

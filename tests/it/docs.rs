@@ -7,12 +7,21 @@ use crate::pty::Session;
 use crate::sandbox::{PROGRAM, Sandbox, project};
 
 fn pages() -> Vec<PathBuf> {
-    let entries = ["", "docs", "sample-data"].into_iter().flat_map(|folder| project(folder).read_dir().unwrap());
-    entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|end| end == "md")).collect()
+    let entries = ["", "docs", "sample-data"]
+        .into_iter()
+        .flat_map(|folder| project(folder).read_dir().unwrap());
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|end| end == "md"))
+        .collect()
 }
 
 /// Asserts that whatever stands between `open` and `close` is what `make` makes of it, and counts the places.
-fn keep_current(page: &Path, (open, close): (&str, &str), mut make: impl FnMut(&str) -> String) -> usize {
+fn keep_current(
+    page: &Path,
+    (open, close): (&str, &str),
+    mut make: impl FnMut(&str) -> String,
+) -> usize {
     let text = fs::read_to_string(page).unwrap();
     let mut pieces = text.split(open);
     let mut current = pieces.next().unwrap().to_owned();
@@ -33,17 +42,23 @@ fn keep_current(page: &Path, (open, close): (&str, &str), mut make: impl FnMut(&
 /// What a line of `sh` shows on a terminal.
 fn transcript(sandbox: &Sandbox, line: &str) -> String {
     let folder = Path::new(PROGRAM).parent().unwrap().display();
-    let mut session = Session::start(&format!("PATH='{folder}':$PATH; {line}"), &sandbox.path(""), (100, 100));
+    let mut session =
+        Session::start(&format!("PATH='{folder}':$PATH; {line}"), &sandbox.path(""), (100, 100));
     session.wait_for("terminal sane");
     let screen = session.screen().contents();
     let (shown, _) = screen.rsplit_once("exit ").unwrap();
-    format!("$ {line}\n{}", shown.lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>())
+    format!(
+        "$ {line}\n{}",
+        shown.lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>()
+    )
 }
 
 #[test]
 fn the_references_and_the_examples_are_current() {
     let generated = |page, text: String| {
-        keep_current(&project(page), ("<!-- generated -->\n", "<!-- end -->"), |_| format!("\n{text}\n"))
+        keep_current(&project(page), ("<!-- generated -->\n", "<!-- end -->"), |_| {
+            format!("\n{text}\n")
+        })
     };
     assert_eq!(generated("docs/explorer.md", lalian::cli::key_reference()), 1);
     assert_eq!(generated("docs/reference.md", lalian::cli::reference()), 1);
@@ -52,7 +67,11 @@ fn the_references_and_the_examples_are_current() {
         let sandbox = Sandbox::new();
         sandbox.copy("sample-data", "sample-data");
         keep_current(page, ("```console\n", "```"), |example| {
-            example.lines().filter_map(|line| line.strip_prefix("$ ")).map(|line| transcript(&sandbox, line)).collect()
+            example
+                .lines()
+                .filter_map(|line| line.strip_prefix("$ "))
+                .map(|line| transcript(&sandbox, line))
+                .collect()
         })
     };
     assert!(pages().iter().map(run_examples).sum::<usize>() >= 10);
@@ -75,7 +94,10 @@ fn every_finding_and_cause_has_its_row() {
     let (causes, findings) = page.split_once("## Findings").unwrap();
     let has_row = |table: &str, name: &str| table.contains(&format!("\n| `{name}` |"));
     for kind in lalian::Kind::ALL {
-        assert!(has_row(findings, serde_json::to_value(kind).unwrap().as_str().unwrap()), "{kind:?}");
+        assert!(
+            has_row(findings, serde_json::to_value(kind).unwrap().as_str().unwrap()),
+            "{kind:?}"
+        );
     }
     // The error for an unknown name lists the known ones.
     let error = serde_json::from_str::<lalian::CauseKind>("\"\"").unwrap_err().to_string();

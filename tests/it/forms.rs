@@ -10,11 +10,28 @@ const CLEAN: &str = "id,city,start_date,end_date\n001,北京,2020-06-01,2020-06-
 fn cities(bytes: impl AsRef<[u8]>, flags: &str) -> Vec<String> {
     let sandbox = Sandbox::new();
     sandbox.write("h.csv", bytes);
-    let rows = |day| sandbox.run(&format!("asof {day} h.csv --format json {flags}")).json().as_array().unwrap().clone();
-    let cell = |row: &serde_json::Value, name: &str| {
-        row.as_object().unwrap().iter().find(|(column, _)| column.eq_ignore_ascii_case(name)).unwrap().1.to_string()
+    let rows = |day| {
+        sandbox
+            .run(&format!("asof {day} h.csv --format json {flags}"))
+            .json()
+            .as_array()
+            .unwrap()
+            .clone()
     };
-    ["2020-06-20", "2020-06-21"].into_iter().flat_map(rows).map(|row| cell(&row, "id") + &cell(&row, "city")).collect()
+    let cell = |row: &serde_json::Value, name: &str| {
+        row.as_object()
+            .unwrap()
+            .iter()
+            .find(|(column, _)| column.eq_ignore_ascii_case(name))
+            .unwrap()
+            .1
+            .to_string()
+    };
+    ["2020-06-20", "2020-06-21"]
+        .into_iter()
+        .flat_map(rows)
+        .map(|row| cell(&row, "id") + &cell(&row, "city"))
+        .collect()
 }
 
 fn expected() -> [&'static str; 4] {
@@ -23,7 +40,8 @@ fn expected() -> [&'static str; 4] {
 
 #[test]
 fn punctuation_and_surroundings_do_not_matter() {
-    let with = |separator: &str| CLEAN.replace(", ", "\0").replace(',', separator).replace('\0', ", ");
+    let with =
+        |separator: &str| CLEAN.replace(", ", "\0").replace(',', separator).replace('\0', ", ");
     let forms = [
         CLEAN.to_owned(),
         with(";"),
@@ -65,24 +83,40 @@ fn dates_and_open_ends_may_be_spelled_in_many_ways() {
         "%F 00:00:00.000",
         "%FT00:00:00+08:00",
     ];
-    let open_ends =
-        ["99991231", "9999-99-99", "", "2099-12-31", "4712-12-31", "3000-01-01", "9999-12-31 23:59:59", "9999-01-01"];
+    let open_ends = [
+        "99991231",
+        "9999-99-99",
+        "",
+        "2099-12-31",
+        "4712-12-31",
+        "3000-01-01",
+        "9999-12-31 23:59:59",
+        "9999-01-01",
+    ];
     for (pattern, open_end) in patterns.into_iter().zip(open_ends) {
-        let spell = |day: &str| day.parse::<chrono::NaiveDate>().unwrap().format(pattern).to_string();
-        let form = days.iter().fold(CLEAN.replace("9999-12-31", open_end), |text, day| text.replace(day, &spell(day)));
+        let spell =
+            |day: &str| day.parse::<chrono::NaiveDate>().unwrap().format(pattern).to_string();
+        let form = days.iter().fold(CLEAN.replace("9999-12-31", open_end), |text, day| {
+            text.replace(day, &spell(day))
+        });
         assert_eq!(cities(&form, ""), expected(), "{form}");
     }
     assert_eq!(cities(CLEAN.replace("2020-06-20", "2020-06-21"), ""), expected());
     assert_eq!(cities(CLEAN.replace("2020-06-20", "2020-06-20 23:59:59"), ""), expected());
-    assert_eq!(cities(CLEAN.replace("9999-12-31", "2050-01-01"), "--open-end 2050-01-01"), expected());
+    assert_eq!(
+        cities(CLEAN.replace("9999-12-31", "2050-01-01"), "--open-end 2050-01-01"),
+        expected()
+    );
 }
 
 #[test]
 fn months_and_years_are_whole_periods() {
-    for (rows, inside) in
-        [("a,x,2020-01,2020-02\na,y,2020-03,9999-12", "2020-02-29"), ("a,x,2018,2019\na,y,2020,9999", "2019-12-31")]
-    {
-        let sandbox = Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date\n{rows}\n"))]);
+    for (rows, inside) in [
+        ("a,x,2020-01,2020-02\na,y,2020-03,9999-12", "2020-02-29"),
+        ("a,x,2018,2019\na,y,2020,9999", "2019-12-31"),
+    ] {
+        let sandbox =
+            Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date\n{rows}\n"))]);
         assert!(sandbox.ok(&format!("asof {inside}")).contains("\na,x,"), "{rows}");
         assert!(sandbox.run("check --format json").kinds().is_empty(), "{rows}");
     }
@@ -90,7 +124,8 @@ fn months_and_years_are_whole_periods() {
 
 #[test]
 fn encodings_and_codecs() {
-    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(cities(utf16, ""), expected());
     assert_eq!(cities(encoding_rs::GBK.encode(CLEAN).0, "--encoding gbk"), expected());
     assert_eq!(cities(zstd::encode_all(CLEAN.as_bytes(), 0).unwrap(), ""), expected());
@@ -101,7 +136,10 @@ fn encodings_and_codecs() {
     };
     assert_eq!(cities([member(&CLEAN[..28]), member(&CLEAN[28..])].concat(), ""), expected());
     let sandbox = Sandbox::with(&[("h.csv", CLEAN)]);
-    assert_eq!(sandbox.shell("cat h.csv | lalian asof current -").out, sandbox.ok("asof current h.csv"));
+    assert_eq!(
+        sandbox.shell("cat h.csv | lalian asof current -").out,
+        sandbox.ok("asof current h.csv")
+    );
 }
 
 #[test]
@@ -109,15 +147,18 @@ fn what_shows_only_late_in_a_file_applies_to_all_of_it() {
     let filler: String = (0..30_000).map(|key| format!("k{key},\"a\nb\",03/04/2020,\n")).collect();
     let sandbox = Sandbox::with(&[(
         "history.csv",
-        &format!("id,v,start_date,end_date\n{filler}z,\"say \\\"hi\\\"\",03/25/2020,\n"),
+        &format!(
+            "id,v,start_date,end_date\n{filler}y,,03/25/2020,\nz,\"say \\\"hi\\\"\",03/25/2020,\n"
+        ),
     )]);
     assert_eq!(sandbox.ok("asof 2020-03-04").matches("\"a\nb\"").count(), 30_000);
-    assert!(sandbox.ok("show z").ends_with("z,\"say \"\"hi\"\"\",03/25/2020,,history.csv:60002\n"));
+    assert!(sandbox.ok("show z").ends_with("z,\"say \"\"hi\"\"\",03/25/2020,,history.csv:60003\n"));
 }
 
 #[test]
 fn partitions_may_be_laid_out_in_many_ways_and_change_their_columns() {
-    let expected = "id,v,w,start_date,end_date\na,x,,2020-06-20,2020-06-20\na,y,1,2020-06-21,9999-12-31\n";
+    let expected =
+        "id,v,w,start_date,end_date\na,x,,2020-06-20,2020-06-20\na,y,1,2020-06-21,9999-12-31\n";
     let layouts = [
         ["p/dt=2020-06-20/a.csv", "p/dt=2020-06-21/a.csv"],
         ["p/2020-06-20.csv", "p/2020-06-21.CSV"],
@@ -141,11 +182,12 @@ fn partitions_may_be_laid_out_in_many_ways_and_change_their_columns() {
 #[test]
 fn a_name_without_a_year_takes_it_from_the_other_inputs() {
     let sandbox = Sandbox::new();
-    ["20", "21", "22"]
-        .iter()
-        .for_each(|day| sandbox.copy(&format!("sample-data/userhis/partitions/dt=2020-06-{day}"), "p"));
+    ["20", "21", "22"].iter().for_each(|day| {
+        sandbox.copy(&format!("sample-data/userhis/partitions/dt=2020-06-{day}"), "p")
+    });
     assert!(sandbox.ok("replay p").ends_with("006,13733333333,2020-06-22,2020-06-22,9999-12-31\n"));
-    Sandbox::with(&[("p/users0620.csv", "id,v\na,x\n")]).refuses("replay p", &["no year", "--year"]);
+    Sandbox::with(&[("p/users0620.csv", "id,v\na,x\n")])
+        .refuses("replay p", &["no year", "--year"]);
 }
 
 #[test]
@@ -178,25 +220,35 @@ fn the_key_is_the_columns_under_which_rows_form_chains() {
         ("name,user_id", "x,1,2020-01-01,2020-01-01\ny,1,2020-01-02,9999-12-31", r#"["user_id"]"#),
         (
             "shop,item,price",
-            "s,a,1,2020-01-01,2020-01-01\ns,a,2,2020-01-02,9999-12-31\ns,b,3,2020-01-01,9999-12-31\ns,c,4,2020-01-01,9999-12-31",
+            "s,a,1,2020-01-01,2020-01-01\ns,a,2,2020-01-02,9999-12-31\ns,b,3,2020-01-01,9999-12-31\ns,c,4,2020-01-01,9999-12-31\n\
+                t,a,1,2020-01-01,9999-12-31\nt,b,3,2020-01-01,9999-12-31\nt,c,4,2020-01-01,9999-12-31",
             r#"["shop", "item"]"#,
         ),
-        ("id,v", "a,x,2020-01-01,9999-12-31\na,y,2020-01-02,9999-12-31\na,z,2020-01-02,9999-12-31", r#"["id"]"#),
+        (
+            "id,v",
+            "a,x,2020-01-01,9999-12-31\na,y,2020-01-02,9999-12-31\na,z,2020-01-02,9999-12-31",
+            r#"["id"]"#,
+        ),
     ];
     for (columns, rows, key) in cases {
-        let settings =
-            Sandbox::with(&[("history.csv", &format!("{columns},start_date,end_date\n{rows}\n"))]).ok("init");
-        assert!(settings.contains(&format!("key = {key}")), "{columns}: {settings}");
+        let history = format!("{columns},start_date,end_date\n{rows}\n");
+        let job = Sandbox::with(&[("history.csv", &history)]).run("job --format json").json();
+        assert_eq!(job["job"]["key"].to_string(), key.replace(' ', ""), "{columns}");
     }
 }
 
 #[test]
-fn respelled_numbers_are_equal_and_respelled_codes_are_not() {
-    let sandbox =
-        Sandbox::with(&[("history.csv", "id,n,code,start_date,end_date\na,1438.20,007,2020-01-01,9999-12-31\n")]);
-    for (row, code) in [("a,1438.2,007", 0), ("a,1438.2,7", 1)] {
-        sandbox.write("partitions/2020-01-01.csv", format!("id,n,code\n{row}\n"));
-        assert_eq!(sandbox.run("check").code, code, "{row}");
+fn two_spellings_are_equal_only_in_a_column_that_is_always_respelled() {
+    let rows = |values: [&str; 4], dates: &str| -> String {
+        (1..).zip(values).map(|(id, value)| format!("{id},{value}{dates}\n")).collect()
+    };
+    let stored = rows(["1438.20", "7.50", "3.00", "9.10"], ",2020-01-01,9999-12-31");
+    let sandbox = Sandbox::with(&[("history.csv", &format!("id,n,start_date,end_date\n{stored}"))]);
+    for (values, code) in
+        [(["1438.2", "7.5", "3", "9.1"], 0), (["1438.20", "7.50", "3.00", "9.1"], 1)]
+    {
+        sandbox.write("partitions/2020-01-01.csv", format!("id,n\n{}", rows(values, "")));
+        assert_eq!(sandbox.run("check").code, code, "{values:?}");
     }
 }
 
@@ -208,8 +260,10 @@ fn any_bytes_are_read_or_refused_without_a_crash() {
         "+--+--+\n|id|start|end|\n+--+--+\n|a|2020-01-01|null|\n".into(),
         "a\u{1}\\N\u{1}20200101\u{1}99991231\n".into(),
     ];
-    let pieces: [&[u8]; 14] =
-        [b"\"", b"\\", b",", b"\n", b"\r", b"\0", b"\x01", b"\xff", b"|", b"\\N", b"9999", b"-", b" ", b"\t"];
+    let pieces: [&[u8]; 14] = [
+        b"\"", b"\\", b",", b"\n", b"\r", b"\0", b"\x01", b"\xff", b"|", b"\\N", b"9999", b"-",
+        b" ", b"\t",
+    ];
     for round in 0..std::env::var("LALIAN_TRIALS").map_or(150, |count| count.parse().unwrap()) {
         let mut bytes = seeds[round % 3].clone().into_bytes();
         for _ in 0..random.usize(1..6) {
@@ -230,6 +284,10 @@ fn any_bytes_are_read_or_refused_without_a_crash() {
             "convert journal",
             "merge --date 2020-06-21",
         ][round % 7];
-        assert!((0..=2).contains(&sandbox.run(command).code), "{command}: {:?}", String::from_utf8_lossy(&bytes));
+        assert!(
+            (0..=3).contains(&sandbox.run(command).code),
+            "{command}: {:?}",
+            String::from_utf8_lossy(&bytes)
+        );
     }
 }

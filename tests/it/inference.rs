@@ -19,33 +19,42 @@ fn lines(ids: std::ops::Range<u32>, line: impl Fn(u32) -> String) -> String {
 
 #[test]
 fn a_column_that_only_partitions_have_may_mark_deletes() {
-    for (column, [keep, delete]) in [("op", ["U", "d"]), ("Op_Type", ["insert", "DELETE"]), ("is_deleted", ["0", "1"])]
+    for (column, [keep, delete]) in
+        [("op", ["U", "d"]), ("Op_Type", ["insert", "DELETE"]), ("is_deleted", ["0", "1"])]
     {
         let days = [format!("1,a,{keep}\n2,b,{keep}\n"), format!("1,a,{delete}\n")];
         let history = "1,a,2024-03-01,9999-12-31\n2,b,2024-03-01,9999-12-31\n";
         let sandbox = table(history, &format!("id,v,{column}"), &[&days[0], &days[1]]);
         sandbox.ok("merge --date 2024-03-02 --in-place");
-        assert_eq!(sandbox.read("history.csv"), format!("{HEADER}{}", history.replacen("9999-12-31", "2024-03-01", 1)));
+        assert_eq!(
+            sandbox.read("history.csv"),
+            format!("{HEADER}{}", history.replacen("9999-12-31", "2024-03-01", 1))
+        );
         sandbox.ok("check");
     }
 }
 
 #[test]
-fn snapshots_are_known_although_every_row_changes() {
+fn snapshots_in_which_every_row_changes_must_be_stated() {
     let day = |from, value: &str| lines(from..30, |id| format!("{id},{value}"));
     let history = lines(0..30, |id| format!("{id},a,2024-03-01,9999-12-31"));
     let sandbox = table(&history, "id,v", &[&day(0, "a"), &day(1, "b")]);
-    assert!(sandbox.ok("merge --date 2024-03-02").contains("\n0,a,2024-03-01,2024-03-01\n"));
+    // On its first night, such a table could as well be fed the changes of a busy day.
+    sandbox.refuses("merge --date 2024-03-02", &["two readings", "--feed"]);
 
     let days: Vec<String> = (0..8).map(|number| day(2 * number, &number.to_string())).collect();
     let sandbox = table("", "id,v", &days.iter().map(String::as_str).collect::<Vec<_>>());
     sandbox.write("history.csv", sandbox.ok("replay --partitions partitions --feed changes"));
-    assert_eq!(sandbox.run("check --format json").causes(), ["missed-delete 2024-03-02"]);
+    assert_eq!(
+        sandbox.run("check --format json --feed snapshots").causes(),
+        ["missed-delete 2024-03-02"]
+    );
 }
 
 #[test]
 fn a_first_load_with_no_names_shows_its_wider_key() {
-    let rows = lines(0..40, |id| format!("s{},p{},{},2024-03-01,9999-12-31", id / 10, id % 10, id % 3));
+    let rows =
+        lines(0..40, |id| format!("s{},p{},{},2024-03-01,9999-12-31", id / 10, id % 10, id % 3));
     let sandbox = Sandbox::with(&[("history.txt", &rows)]);
     assert!(sandbox.ok("check").contains("no faults in 40 rows of 40 keys"));
 }
@@ -60,33 +69,40 @@ fn backdated_first_versions_are_merged_rolled_back_and_repaired_as_such() {
     let merged = sandbox.ok("merge --date 2024-03-04");
     assert!(merged.contains("4,a,1900-01-01,2024-03-03\n4,b,2024-03-04,9999-12-31\n"), "{merged}");
 
-    sandbox.write("history.csv", [HEADER, first, second, third, "4,b,1900-01-01,9999-12-31\n"].concat());
-    assert_eq!(sandbox.run("check --through 2024-03-04 --format json").causes(), ["skipped-day 2024-03-03"]);
+    sandbox.write(
+        "history.csv",
+        [HEADER, first, second, third, "4,b,1900-01-01,9999-12-31\n"].concat(),
+    );
+    assert_eq!(
+        sandbox.run("check --through 2024-03-04 --format json").causes(),
+        ["skipped-day 2024-03-03"]
+    );
     assert_eq!(sorted(&sandbox.ok("repair --through 2024-03-04")), sorted(&merged));
 }
 
 #[test]
 fn a_first_load_at_the_dawn_stays_when_its_partition_has_expired() {
-    let history =
-        "1,a,1900-01-01,2024-03-01\n1,b,2024-03-02,9999-12-31\n2,a,1900-01-01,9999-12-31\n3,a,1900-01-01,9999-12-31\n";
+    let history = "1,a,1900-01-01,2024-03-01\n1,b,2024-03-02,9999-12-31\n2,a,1900-01-01,9999-12-31\n3,a,1900-01-01,9999-12-31\n";
     let sandbox = table(history, "id,v", &["", "1,b\n2,a\n"]);
-    assert_eq!(sandbox.ok("rollback 2024-03-01").lines().count(), 4);
+    sandbox.refuses("rollback 2024-03-01", &["--first-start"]);
+    assert_eq!(sandbox.ok("rollback 2024-03-01 --first-start same").lines().count(), 4);
 }
 
 #[test]
 fn a_key_that_either_of_two_mistakes_would_break_is_explained() {
     let history = "1,a,2024-03-01,9999-12-31\n2,a,2024-03-01,9999-12-31\n3,a,2024-03-01,9999-12-31\n\
         4,a,2024-03-01,2024-03-01\n4,b,2024-03-02,2024-03-03\n4,c,2024-03-04,9999-12-31\n";
-    let sandbox = table(history, "id,v", &["1,a\n2,a\n3,a\n4,a\n", "1,\n4,b\n", "2,\n3,b\n", "4,c\n"]);
+    let sandbox =
+        table(history, "id,v", &["1,a\n2,a\n3,a\n4,a\n", "1,\n4,b\n", "2,\n3,b\n", "4,c\n"]);
     let causes = sandbox.run("check --format json").causes();
     assert_eq!(causes, ["null-blind-compare 2024-03-02", "skipped-day 2024-03-03"]);
 }
 
 #[test]
 fn keys_that_a_cut_snapshot_closed_are_rows_dropped_on_its_day() {
-    let whole = lines(0..6, |id| format!("{id},a"));
-    let history = lines(0..6, |id| match id {
-        0..4 => format!("{id},a,2024-03-01,9999-12-31"),
+    let whole = lines(0..12, |id| format!("{id},a"));
+    let history = lines(0..12, |id| match id {
+        0..9 => format!("{id},a,2024-03-01,9999-12-31"),
         _ => format!("{id},a,2024-03-01,2024-03-01\n{id},a,2024-03-03,9999-12-31"),
     });
     let sandbox = table(&history, "id,v", &[&whole, &whole, &whole]);
@@ -125,14 +141,22 @@ fn a_partition_as_people_save_it_merges_like_a_clean_one_or_is_refused() {
 fn a_history_cut_within_its_last_date_is_refused() {
     for end in ["2024-03-1", "9999-12", "2", ""] {
         let history = format!("1,a,2024-03-01,9999-12-31\n2,a,2024-03-01,{end}");
-        table(&history, "", &[]).refuses("asof current", &["history.csv:3", "middle of its last date"]);
+        table(&history, "", &[])
+            .refuses("asof current", &["history.csv:3", "middle of its last date"]);
     }
-    assert_eq!(table("1,a,2024-03-01,2024-03-05\n2,a,2024-03-01,", "", &[]).ok("asof current").lines().count(), 2);
+    assert_eq!(
+        table("1,a,2024-03-01,2024-03-05\n2,a,2024-03-01,", "", &[])
+            .ok("asof current")
+            .lines()
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn odd_punctuation_is_written_back() {
-    let clean = "id,v,w,start_date,end_date\n1,a,x,2024-03-01,2024-03-01\n1,b,x,2024-03-02,9999-12-31\n";
+    let clean =
+        "id,v,w,start_date,end_date\n1,a,x,2024-03-01,2024-03-01\n1,b,x,2024-03-02,9999-12-31\n";
     let forms: [fn(&str) -> String; 5] = [
         |text| text.replace('\n', "\r"),
         |text| text.replace('\n', ",\n"),
@@ -143,16 +167,27 @@ fn odd_punctuation_is_written_back() {
     for form in forms {
         let sandbox = Sandbox::with(&[("history.csv", &form(clean))]);
         sandbox.ok("rollback 2024-03-01 --in-place");
-        assert_eq!(sandbox.read("history.csv"), form("id,v,w,start_date,end_date\n1,a,x,2024-03-01,9999-12-31\n"));
+        assert_eq!(
+            sandbox.read("history.csv"),
+            form("id,v,w,start_date,end_date\n1,a,x,2024-03-01,9999-12-31\n")
+        );
     }
 }
 
 #[test]
 fn a_typed_month_or_year_means_its_end() {
-    let sandbox = table("1,a,2024-03-01,2024-03-30\n1,b,2024-03-31,2024-12-30\n1,c,2024-12-31,9999-12-31\n", "", &[]);
-    for (when, value) in [("2024-03", "b"), ("202403", "b"), ("2024年3月", "b"), ("2024", "c"), ("2024-3-1", "a")] {
+    let sandbox = table(
+        "1,a,2024-03-01,2024-03-30\n1,b,2024-03-31,2024-12-30\n1,c,2024-12-31,9999-12-31\n",
+        "",
+        &[],
+    );
+    for (when, value) in
+        [("2024-03", "b"), ("202403", "b"), ("2024年3月", "b"), ("2024", "c"), ("2024-3-1", "a")]
+    {
         assert!(
-            sandbox.ok(&format!("asof {when} --timezone asia/shanghai")).contains(&format!("\n1,{value},")),
+            sandbox
+                .ok(&format!("asof {when} --timezone asia/shanghai"))
+                .contains(&format!("\n1,{value},")),
             "{when}"
         );
     }
@@ -163,7 +198,12 @@ fn a_typed_month_or_year_means_its_end() {
 fn output_to_an_open_stream_loses_nothing_around_it() {
     let sandbox = table("1,a,2024-03-01,9999-12-31\n", "", &[]);
     for stream in ["/dev/stdout", "/dev/fd/1"] {
-        sandbox.shell(&format!("echo before > log; (lalian asof current -o {stream}; echo after) >> log"));
-        assert_eq!(sandbox.read("log"), format!("before\n{HEADER}1,a,2024-03-01,9999-12-31\nafter\n"));
+        sandbox.shell(&format!(
+            "echo before > log; (lalian asof current -o {stream}; echo after) >> log"
+        ));
+        assert_eq!(
+            sandbox.read("log"),
+            format!("before\n{HEADER}1,a,2024-03-01,9999-12-31\nafter\n")
+        );
     }
 }

@@ -7,6 +7,9 @@ mod diagnosis;
 mod docs;
 mod forms;
 mod inference;
+mod jobs;
+mod mixtures;
+mod no_options;
 mod properties;
 #[cfg(unix)]
 #[path = "../support/pty.rs"]

@@ -22,7 +22,10 @@ fn replay_and_each_step_equal_the_reference() {
         let sandbox = table.sandbox(0);
         assert_eq!(sandbox.ok(&format!("replay {flags}")), table.csv(&table.history(DAYS)));
         let day = random.usize(..DAYS);
-        assert_eq!(sandbox.ok(&format!("replay --until {} {flags}", date(day))), table.csv(&table.history(day + 1)));
+        assert_eq!(
+            sandbox.ok(&format!("replay --until {} {flags}", date(day))),
+            table.csv(&table.history(day + 1))
+        );
     }
 }
 
@@ -31,7 +34,8 @@ fn replay_from_a_base_equals_the_reference() {
     for (mut random, table, flags) in tables(20) {
         let merged = random.usize(2..=DAYS);
         let sandbox = table.sandbox(merged);
-        (0..random.usize(1..merged)).for_each(|day| sandbox.remove(&format!("partitions/dt={}", date(day))));
+        (0..random.usize(1..merged))
+            .for_each(|day| sandbox.remove(&format!("partitions/dt={}", date(day))));
         assert_eq!(sandbox.ok(&format!("replay {flags}")), table.csv(&table.history(DAYS)));
         sandbox.ok(&format!("check {flags}"));
     }
@@ -46,11 +50,22 @@ fn as_of_and_diff_equal_the_reference() {
     }
 }
 
-fn changes(sandbox: &Sandbox, table: &Table, from: usize, to: usize, flags: &str) -> Vec<Vec<String>> {
+fn changes(
+    sandbox: &Sandbox,
+    table: &Table,
+    from: usize,
+    to: usize,
+    flags: &str,
+) -> Vec<Vec<String>> {
     let diff = sandbox.ok(&format!("diff {} {} {flags}", date(from), date(to)));
-    let leading =
-        |record: csv::StringRecord| record.iter().take(2 + usize::from(table.is_composite)).map(String::from).collect();
-    csv::Reader::from_reader(diff.as_bytes()).into_records().map(Result::unwrap).map(leading).collect()
+    let leading = |record: csv::StringRecord| {
+        record.iter().take(2 + usize::from(table.is_composite)).map(String::from).collect()
+    };
+    csv::Reader::from_reader(diff.as_bytes())
+        .into_records()
+        .map(Result::unwrap)
+        .map(leading)
+        .collect()
 }
 
 fn expected_changes(table: &Table, from: usize, to: usize) -> Vec<Vec<String>> {
@@ -67,7 +82,9 @@ fn expected_changes(table: &Table, from: usize, to: usize) -> Vec<Vec<String>> {
         (Some(old), Some(new)) => (!table.same(old, new)).then_some("changed"),
         (old, _) => Some(if old.is_some() { "removed" } else { "added" }),
     };
-    keys.into_iter().filter_map(|key| Some([&key[..], &[change(key)?.to_owned()]].concat())).collect()
+    keys.into_iter()
+        .filter_map(|key| Some([&key[..], &[change(key)?.to_owned()]].concat()))
+        .collect()
 }
 
 /// Large files are read in blocks, and only the rows that a job needs are kept.
@@ -86,7 +103,8 @@ fn a_table_too_large_to_load_whole_gives_the_same_answers() {
         };
         // The reference is quadratic, so its answer for the small table is repeated for each copy.
         let repeat = |versions: Vec<crate::reference::Version>| {
-            let rows = copies(&versions.iter().map(|version| version.row.clone()).collect::<Vec<_>>());
+            let rows =
+                copies(&versions.iter().map(|version| version.row.clone()).collect::<Vec<_>>());
             small.csv(
                 &rows
                     .into_iter()
@@ -101,10 +119,19 @@ fn a_table_too_large_to_load_whole_gives_the_same_answers() {
         sandbox.write("history.csv", repeat(small.history(DAYS - 1)));
         assert!(sandbox.read("history.csv").len() > 512 << 10);
         sandbox.ok(&format!("merge --date {} --in-place --allow-deletes {flags}", date(DAYS - 1)));
-        assert!(sorted(&sandbox.read("history.csv")) == sorted(&repeat(small.history(DAYS))), "seed {seed}");
+        assert!(
+            sorted(&sandbox.read("history.csv")) == sorted(&repeat(small.history(DAYS))),
+            "seed {seed}"
+        );
         let inferred = flags.replace("--ends exclusive", "").replace("--ends inclusive", "");
-        assert!(sandbox.ok(&format!("asof {} {inferred}", date(3))) == repeat(small.as_of(3)), "seed {seed}");
-        assert_eq!(changes(&sandbox, &small, 1, 5, &inferred).len(), 150 * expected_changes(&small, 1, 5).len());
+        assert!(
+            sandbox.ok(&format!("asof {} {inferred}", date(3))) == repeat(small.as_of(3)),
+            "seed {seed}"
+        );
+        assert_eq!(
+            changes(&sandbox, &small, 1, 5, &inferred).len(),
+            150 * expected_changes(&small, 1, 5).len()
+        );
         sandbox.ok(&format!("check {inferred}"));
     }
 }
@@ -117,7 +144,11 @@ fn merging_in_any_batches_with_any_repeats_equals_replay() {
             let day = random.usize(merged.saturating_sub(2)..DAYS.min(merged + 3));
             sandbox.ok(&format!("merge --in-place --allow-deletes --date {} {flags}", date(day)));
             merged = merged.max(day + 1);
-            assert_eq!(sorted(&sandbox.read("history.csv")), sorted(&table.csv(&table.history(merged))), "day {day}");
+            assert_eq!(
+                sorted(&sandbox.read("history.csv")),
+                sorted(&table.csv(&table.history(merged))),
+                "day {day}"
+            );
         }
     }
 }
@@ -126,7 +157,8 @@ fn merging_in_any_batches_with_any_repeats_equals_replay() {
 fn rollback_equals_replay_until_that_day() {
     for (mut random, table, flags) in tables(20) {
         let (sandbox, day) = (table.sandbox(DAYS), random.usize(..DAYS));
-        let (command, expected) = (format!("rollback {} {flags}", date(day)), table.csv(&table.history(day + 1)));
+        let (command, expected) =
+            (format!("rollback {} {flags}", date(day)), table.csv(&table.history(day + 1)));
         assert_eq!(sandbox.ok(&command), expected);
         sandbox.remove("partitions");
         assert_eq!(sandbox.ok(&command), expected);
@@ -138,7 +170,8 @@ fn replaying_a_converted_table_gives_the_history_back() {
     for (_, table, _) in tables(20) {
         // Snapshots cannot show a version that repeats the one before.
         let table = Table { versions_unchanged: false, ..table };
-        let (sandbox, flags, history) = (table.sandbox(DAYS), table.flags(), table.csv(&table.history(DAYS)));
+        let (sandbox, flags, history) =
+            (table.sandbox(DAYS), table.flags(), table.csv(&table.history(DAYS)));
         for kind in ["incremental", "snapshot"] {
             sandbox.ok(&format!("convert {kind} -o {kind} {flags}"));
             assert_eq!(sandbox.ok(&format!("replay {kind}")), history, "{kind}");

@@ -69,9 +69,12 @@ impl Table {
     pub fn random(seed: u64, keys: usize, days: usize) -> Table {
         let mut random = Rng::with_seed(seed);
         let (is_composite, is_snapshots) = (random.u8(..4) == 0, random.u8(..3) == 0);
-        let prefix = ["", "k", "用户", "a-prefix-that-is-longer-than-one-window-of-the-sort/"][random.usize(..4)];
+        let prefix = ["", "k", "用户", "a-prefix-that-is-longer-than-one-window-of-the-sort/"]
+            [random.usize(..4)];
         let key = |number: usize| match is_composite {
-            true => vec![format!("{prefix}{}", number / 3), ["x", "", "y,z"][number % 3].to_owned()],
+            true => {
+                vec![format!("{prefix}{}", number / 3), ["x", "", "y,z"][number % 3].to_owned()]
+            }
             false => vec![format!("{prefix}{number}")],
         };
         let words = [
@@ -92,13 +95,14 @@ impl Table {
             for number in 0..keys {
                 let values = [(); 2].map(|()| words[random.usize(..words.len())].map(String::from));
                 match (live.get(&number).cloned(), random.u8(..10)) {
-                    (None, luck) if luck < 2 || (day == 0 && (luck < 8 || number == 0)) => {
-                        drop(live.insert(number, Row { key: key(number), values, is_delete: false }))
-                    }
+                    (None, luck) if luck < 2 || (day == 0 && (luck < 8 || number == 0)) => drop(
+                        live.insert(number, Row { key: key(number), values, is_delete: false }),
+                    ),
                     (Some(row), 0..=1) => drop(live.insert(number, Row { values, ..row })),
-                    (Some(row), 2) => {
-                        drop(live.insert(number, Row { values: [row.values[0].clone(), values[1].clone()], ..row }))
-                    }
+                    (Some(row), 2) => drop(live.insert(
+                        number,
+                        Row { values: [row.values[0].clone(), values[1].clone()], ..row },
+                    )),
                     (Some(row), 3) if has_deletes => {
                         live.remove(&number);
                         rows.extend((!is_snapshots).then_some(Row { is_delete: true, ..row }));
@@ -139,7 +143,12 @@ impl Table {
             (self.ignores_note, "--ignore note"),
             (self.marks_deletes(), "--deleted-when op=D"),
         ];
-        flags.iter().filter(|(applies, _)| *applies).map(|(_, flag)| *flag).collect::<Vec<_>>().join(" ")
+        flags
+            .iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, flag)| *flag)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn marks_deletes(&self) -> bool {
@@ -148,8 +157,12 @@ impl Table {
 
     pub fn write_partitions(&self, sandbox: &Sandbox) {
         for (day, rows) in self.days.iter().enumerate() {
-            let op = |text: &str| if self.marks_deletes() { format!(",{text}\n") } else { "\n".into() };
-            let lines: String = rows.iter().map(|row| row.csv() + &op(if row.is_delete { "D" } else { "U" })).collect();
+            let op =
+                |text: &str| if self.marks_deletes() { format!(",{text}\n") } else { "\n".into() };
+            let lines: String = rows
+                .iter()
+                .map(|row| row.csv() + &op(if row.is_delete { "D" } else { "U" }))
+                .collect();
             sandbox.write(
                 &format!("partitions/dt={}/part.csv", date(day)),
                 format!("{}{}{lines}", self.columns(), op("op")),
@@ -169,19 +182,26 @@ impl Table {
     pub fn history(&self, days: usize) -> Vec<Version> {
         let mut history: Vec<Version> = Vec::new();
         for (day, rows) in self.days.iter().enumerate().take(days) {
-            for (_, row) in rows.iter().enumerate().filter(|(index, row)| !rows[..*index].contains(row)) {
-                let open = history.iter_mut().find(|version| version.row.key == row.key && version.closed.is_none());
+            for (_, row) in
+                rows.iter().enumerate().filter(|(index, row)| !rows[..*index].contains(row))
+            {
+                let open = history
+                    .iter_mut()
+                    .find(|version| version.row.key == row.key && version.closed.is_none());
                 let is_same = open.as_ref().is_some_and(|open| self.same(&open.row, row));
                 if is_same && !row.is_delete && !self.versions_unchanged {
                     continue;
                 }
                 open.into_iter().for_each(|open| open.closed = Some(day));
-                history.extend((!row.is_delete).then(|| Version { row: row.clone(), start: day, closed: None }));
+                history.extend((!row.is_delete).then(|| Version {
+                    row: row.clone(),
+                    start: day,
+                    closed: None,
+                }));
             }
-            for absent in history
-                .iter_mut()
-                .filter(|version| self.is_snapshots && rows.iter().all(|row| row.key != version.row.key))
-            {
+            for absent in history.iter_mut().filter(|version| {
+                self.is_snapshots && rows.iter().all(|row| row.key != version.row.key)
+            }) {
                 absent.closed = absent.closed.or(Some(day));
             }
         }
@@ -194,7 +214,9 @@ impl Table {
     }
 
     pub fn as_of(&self, day: usize) -> Vec<Version> {
-        let is_valid = |version: &Version| version.start <= day && version.closed.is_none_or(|closed| day < closed);
+        let is_valid = |version: &Version| {
+            version.start <= day && version.closed.is_none_or(|closed| day < closed)
+        };
         self.history(self.days.len()).into_iter().filter(is_valid).collect()
     }
 
@@ -208,6 +230,10 @@ impl Table {
                 version.closed.map_or("9999-12-31".into(), end)
             )
         };
-        format!("{},start_date,end_date\n{}", self.columns(), versions.iter().map(line).collect::<String>())
+        format!(
+            "{},start_date,end_date\n{}",
+            self.columns(),
+            versions.iter().map(line).collect::<String>()
+        )
     }
 }

@@ -28,7 +28,11 @@ impl Ran {
     pub fn causes(&self) -> Vec<String> {
         let describe = |cause: &serde_json::Value| {
             let doubt = if cause["confirmed"] == true { "" } else { "?" };
-            format!("{} {}{doubt}", cause["kind"].as_str().unwrap(), cause["date"].as_str().unwrap_or("-"))
+            format!(
+                "{} {}{doubt}",
+                cause["kind"].as_str().unwrap(),
+                cause["date"].as_str().unwrap_or("-")
+            )
         };
         self.json()["causes"].as_array().unwrap().iter().map(describe).collect()
     }
@@ -97,7 +101,11 @@ impl Sandbox {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(PROGRAM);
-        command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).env_clear().stdin(Stdio::null());
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(self.0.path())
+            .env_clear()
+            .stdin(Stdio::null());
         command
     }
 
@@ -131,14 +139,21 @@ impl Sandbox {
     pub fn refuses(&self, line: &str, says: &[&str]) {
         let ran = self.run(line);
         let has_all = says.iter().chain(&["hint: "]).all(|part| ran.err.contains(part));
-        assert!(ran.code == 2 && ran.out.is_empty() && has_all, "lalian {line} should say {says:?}: {ran:#?}");
+        assert!(
+            ran.code == 2 && ran.out.is_empty() && has_all,
+            "lalian {line} should say {says:?}: {ran:#?}"
+        );
     }
 }
 
 fn finish(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    let ran = Ran { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) };
+    let ran = Ran {
+        code: output.status.code().unwrap_or(-1),
+        out: text(&output.stdout),
+        err: text(&output.stderr),
+    };
     assert!(!ran.err.contains("a fault of its own"), "{ran:#?}");
     ran
 }
@@ -148,4 +163,19 @@ pub fn sorted(text: &str) -> Vec<&str> {
     let mut lines: Vec<&str> = text.lines().collect();
     lines.sort_unstable();
     lines
+}
+
+/// How many seeds a seeded test tries: `usual`, unless `LALIAN_TRIALS` asks for more.
+pub fn trials(usual: u64) -> u64 {
+    std::env::var("LALIAN_TRIALS").ok().and_then(|trials| trials.parse().ok()).unwrap_or(usual)
+}
+
+/// A failed test leaves its files to be looked at.
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.disable_cleanup(true);
+            println!("the files are in {}", self.0.path().display());
+        }
+    }
 }

@@ -38,7 +38,8 @@ fn the_sample_opens_anywhere_and_answers_keys_mouse_and_resizes() {
 
 #[test]
 fn a_table_that_will_not_open_leaves_its_error_on_a_restored_terminal() {
-    let sandbox = Sandbox::with(&[("h.csv", "id,v,start_date,end_date\na,x,2020-01-01,9999-12-31\nb,x\n")]);
+    let sandbox =
+        Sandbox::with(&[("h.csv", "id,v,start_date,end_date\na,x,2020-01-01,9999-12-31\nb,x\n")]);
     let mut session = start(&sandbox, "h.csv");
     assert_restored(&mut session, 2);
     session.wait_for("h.csv:3: short row");
@@ -64,8 +65,11 @@ fn a_reload_takes_new_rows_and_survives_bad_ones() {
 #[test]
 fn being_terminated_restores_the_terminal() {
     let sandbox = Sandbox::new();
-    let mut session =
-        Session::start(&format!("sh -c 'echo $$ > pid; exec \"{PROGRAM}\"'"), &sandbox.path(""), (80, 24));
+    let mut session = Session::start(
+        &format!("sh -c 'echo $$ > pid; exec \"{PROGRAM}\"'"),
+        &sandbox.path(""),
+        (80, 24),
+    );
     session.wait_for("(1 of 3)");
     assert_eq!(sandbox.shell("kill -TERM $(cat pid)").code, 0);
     assert_restored(&mut session, 0);
@@ -73,9 +77,11 @@ fn being_terminated_restores_the_terminal() {
 
 #[test]
 fn on_a_terminal_results_are_tables_and_say_what_was_inferred() {
-    let sandbox =
-        Sandbox::with(&[("history.csv", "id,v,start_date,end_date\na,\u{1b}]0;x\u{7} ,2020-01-01,9999-12-31\n")]);
+    let sandbox = Sandbox::with(&[(
+        "history.csv",
+        "id,v,start_date,end_date\na,\u{1b}]0;x\u{7} ,2020-01-01,9999-12-31\n",
+    )]);
     let mut session = start(&sandbox, "asof current");
-    session.wait_for("key id · ends inclusive · open 9999-12-31");
+    session.wait_for("key id · ends inclusive (assumed; see --ends) · open 9999-12-31");
     session.wait_for("a   \\x1b]0;x\\x07·  2020-01-01");
 }

@@ -21,7 +21,11 @@ fn the_table_comes_back_as_it_was_spelled() {
             "2020/6/21;a;2020/6/1;x\r\n",
             ";a;2020/6/21;\r\n",
         ),
-        ("a|x|20200620|99991231\nb|\\N|20200620|99991231\n", "a|x|20200620|20200620\n", "a|\\N|20200621|99991231\n"),
+        (
+            "a|x|20200620|99991231\nb|\\N|20200620|99991231\n",
+            "a|x|20200620|20200620\n",
+            "a|\\N|20200621|99991231\n",
+        ),
         (
             "id,v,start_date,end_date,is_current\na,x,2020-06-20,9999-12-31,Y\n",
             "a,x,2020-06-20,2020-06-20,N\n",
@@ -39,13 +43,18 @@ fn the_table_comes_back_as_it_was_spelled() {
         ),
     ];
     for (history, closed, opened) in cases {
-        let sandbox = table(history, if history.contains('|') { "a|\\N\n" } else { "id\tv\na\t\n" });
+        let sandbox =
+            table(history, if history.contains('|') { "a|\\N\n" } else { "id\tv\na\t\n" });
         let old_row = history.split_inclusive('\n').find(|line| line.contains('x')).unwrap();
         let expected = history.replacen(old_row, closed, 1) + opened;
         sandbox.ok("merge --date 2020-06-21 -o new.csv");
         sandbox.ok(MERGE);
         assert_eq!(
-            [sandbox.read("new.csv"), sandbox.read("history.csv"), sandbox.read("_history.csv.bak")],
+            [
+                sandbox.read("new.csv"),
+                sandbox.read("history.csv"),
+                sandbox.read("_history.csv.bak")
+            ],
             [&expected, &expected, history]
         );
     }
@@ -57,7 +66,9 @@ fn a_new_table_is_started_and_a_second_run_does_nothing() {
     let expected = sandbox.ok("replay");
     sandbox.remove("history.dat");
     assert!(sandbox.run(MERGE).err.contains("2020-06-21: opened 3, closed 2"));
-    sandbox.write("partitions/dt=2020-06-20/userinfo0620.dat", "\"never read");
+    sandbox.write("partitions/dt=2020-06-20/userinfo0620.dat", "\"damaged");
+    sandbox.refuses("merge --date 2020-06-22 --in-place", &["userinfo0620.dat:1"]);
+    sandbox.remove("partitions/dt=2020-06-20");
     sandbox.ok("merge --date 2020-06-22 --in-place");
     let (modified, again) = (
         sandbox.path("history.csv").metadata().unwrap().modified().unwrap(),
@@ -70,26 +81,30 @@ fn a_new_table_is_started_and_a_second_run_does_nothing() {
 
 #[test]
 fn a_merge_stops_where_it_would_have_to_guess() {
-    let history = "id,v,start_date,end_date\na,x,2020-06-20,9999-12-31\nb,x,2020-06-20,9999-12-31\n";
+    let history =
+        "id,v,start_date,end_date\na,x,2020-06-20,9999-12-31\nb,x,2020-06-20,9999-12-31\n";
     let cases: [(&str, &str, &str, &[&str]); 8] = [
         (history, "id,v\na,y\n", "--date 2020-06-22", &["missing for 2020-06-22", "--allow-gaps"]),
         (&history.replace("06-20", "06-18"), "id,v\na,y\n", "", &["2020-06-19 to 2020-06-20"]),
         (history, "id,v\na,y\na,z\n", "", &["two different rows for key a", "a.csv:2", "a.csv:3"]),
         (history, "id,v\n,y\n", "", &["a.csv:2", "NULL"]),
         (history, "id,v\na,x\n", "--feed snapshots", &["cut short", "--allow-deletes"]),
-        (&history.replace("06-20", "06-21"), "id,v\na,y\n", "", &["lalian repair"]),
+        (&history.replace("06-20", "06-21"), "id,v\na,y\nb,x\n", "", &["lalian repair"]),
         (
-            "user_sk,id,v,start_date,end_date\n1,a,x,2020-06-20,9999-12-31\n",
+            "region,id,v,start_date,end_date\nnorth,a,x,2020-06-20,9999-12-31\n",
             "id,v\na,y\n",
             "",
-            &["user_sk", "--allow-nulls"],
+            &["region", "--allow-nulls"],
         ),
         ("id,v,eff_dt,exp_dt\na,x,2020-06-20,\n", "id,v\na,y\n", "", &["--ends"]),
     ];
     for (history, partition, flags, says) in cases {
         let sandbox = table(history, partition);
         sandbox.refuses(
-            &format!("merge --in-place {flags} {}", if flags.contains("--date") { "" } else { "--date 2020-06-21" }),
+            &format!(
+                "merge --in-place {flags} {}",
+                if flags.contains("--date") { "" } else { "--date 2020-06-21" }
+            ),
             says,
         );
         assert_eq!(sandbox.read("history.csv"), history);
@@ -101,7 +116,9 @@ fn a_merge_stops_where_it_would_have_to_guess() {
 
 #[test]
 fn a_cut_snapshot_is_known_by_the_days_before_it() {
-    let snapshot = |keys: usize| (0..keys).fold("id,v\n".to_owned(), |text, key| text + &format!("k{key},x\n"));
+    let snapshot = |keys: usize| {
+        (0..keys).fold("id,v\n".to_owned(), |text, key| text + &format!("k{key},x\n"))
+    };
     for rest in [snapshot(3), snapshot(0)] {
         let sandbox = Sandbox::with(&[
             ("partitions/2020-06-19.csv", &snapshot(20)),
@@ -116,7 +133,10 @@ fn a_cut_snapshot_is_known_by_the_days_before_it() {
 #[test]
 fn rows_dated_by_a_column_are_never_passed_over() {
     let history = "id,v,updated_at,start_date,end_date\na,x,2020-06-01,2020-06-20,9999-12-31\n";
-    let sandbox = Sandbox::with(&[("history.csv", history), ("today.csv", "id,v,updated_at\na,y,2020-06-20\n")]);
+    let sandbox = Sandbox::with(&[
+        ("history.csv", history),
+        ("today.csv", "id,v,updated_at\na,y,2020-06-20\n"),
+    ]);
     let merge = "merge --date 2020-06-21 --partitions today.csv --order-by updated_at";
     assert!(sandbox.ok(merge).ends_with("a,y,2020-06-20,2020-06-21,9999-12-31\n"));
     sandbox.refuses(&format!("{merge} --feed journal"), &["lalian repair"]);
@@ -126,9 +146,13 @@ fn rows_dated_by_a_column_are_never_passed_over() {
 fn output_never_lands_on_an_input() {
     let sandbox = Sandbox::copy_of("sample-data/userhis");
     std::os::unix::fs::symlink("history.dat", sandbox.path("link.csv")).unwrap();
-    for output in
-        ["history.dat", "./partitions/../history.dat", "link.csv", "lalian.toml", "partitions/dt=2020-06-22/new.csv"]
-    {
+    for output in [
+        "history.dat",
+        "./partitions/../history.dat",
+        "link.csv",
+        "lalian.toml",
+        "partitions/dt=2020-06-22/new.csv",
+    ] {
         sandbox.refuses(&format!("repair -o {output}"), &["one of the inputs"]);
     }
 }
@@ -140,7 +164,10 @@ fn a_private_table_stays_private() {
     sandbox.ok("asof current -o now.csv");
     sandbox.ok("rollback 2020-06-21 --in-place");
     let mode = |name| sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!([mode("history.dat"), mode("_history.dat.bak"), mode("now.csv") & 0o007], [0o640, 0o640, 0]);
+    assert_eq!(
+        [mode("history.dat"), mode("_history.dat.bak"), mode("now.csv") & 0o007],
+        [0o640, 0o640, 0]
+    );
 }
 
 #[test]
@@ -153,13 +180,21 @@ fn folders_keep_their_layout() {
         "spark_csv_parts",
         "hive_partitioned_end_date",
     ] {
-        let (sandbox, all) = (Sandbox::copy_of(&format!("tests/data/{name}")), "asof 2020-01-01..2025-01-01");
+        let (sandbox, all) =
+            (Sandbox::copy_of(&format!("tests/data/{name}")), "asof 2020-01-01..2025-01-01");
         let (before, folders) = (
             sandbox.ok(all),
-            sandbox.list("history").into_iter().filter(|name| name.contains('=')).collect::<Vec<_>>(),
+            sandbox
+                .list("history")
+                .into_iter()
+                .filter(|name| name.contains('='))
+                .collect::<Vec<_>>(),
         );
-        let (first, last) =
-            if name == "article1_clean" { ("2020-06-20", "2020-06-22") } else { ("2024-02-28", "2024-03-02") };
+        let (first, last) = if name == "article1_clean" {
+            ("2020-06-20", "2020-06-22")
+        } else {
+            ("2024-02-28", "2024-03-02")
+        };
         sandbox.ok(&format!("rollback {first} --in-place"));
         assert_ne!(sandbox.ok(all), before, "{name}");
         sandbox.ok(&format!("merge --date {last} --in-place"));
@@ -200,7 +235,8 @@ fn an_earlier_copy_brings_back_a_lost_history() {
 
 /// A table that takes a while to merge, as a file or a folder, with its rows before and after.
 fn slow_table(history: &str) -> (Sandbox, [String; 2]) {
-    let rows: String = (0..20_000).map(|key| format!("{key:05},x,2020-06-20,9999-12-31\n")).collect();
+    let rows: String =
+        (0..20_000).map(|key| format!("{key:05},x,2020-06-20,9999-12-31\n")).collect();
     let sandbox = Sandbox::with(&[
         (history, &format!("id,v,start_date,end_date\n{rows}")),
         ("partitions/2020-06-21.csv", "id,v\n00007,y\n"),
@@ -220,7 +256,9 @@ fn a_kill_at_any_moment_leaves_the_old_table_or_the_new() {
             sandbox.write(history, &original);
             let mut merge = sandbox.command(MERGE).stderr(Stdio::null()).spawn().unwrap();
             std::thread::sleep(
-                whole_run.mul_f64(0.4 + f64::from(moment * 37 % 100) / 140.0).max(Duration::from_millis(1)),
+                whole_run
+                    .mul_f64(0.4 + f64::from(moment * 37 % 100) / 140.0)
+                    .max(Duration::from_millis(1)),
             );
             merge.kill().and_then(|()| merge.wait()).unwrap();
             assert!(states.contains(&sandbox.ok("asof 2020-06-20..2020-06-21")));
@@ -292,5 +330,8 @@ max-size = 1.0
         ("p/d0621.txt", "a|y|-|2020-01-01\n"),
     ]);
     sandbox.ok(MERGE);
-    assert_eq!(sandbox.read("h.txt"), "a|x|-|2020-01-01|20.06.2020|21.06.2020\na|y|-|2020-01-01|21.06.2020|-\n");
+    assert_eq!(
+        sandbox.read("h.txt"),
+        "a|x|-|2020-01-01|20.06.2020|21.06.2020\na|y|-|2020-01-01|21.06.2020|-\n"
+    );
 }

@@ -40,17 +40,23 @@ impl Session {
         command.env("PATH", "/usr/bin:/bin");
         command.env("TERM", "xterm-256color");
         let child = pair.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), mpsc::channel());
+        let (mut reader, (sender, output)) =
+            (pair.master.try_clone_reader().unwrap(), mpsc::channel());
         std::thread::spawn(move || {
             let mut bytes = [0; 1 << 16];
-            while reader
-                .read(&mut bytes)
-                .is_ok_and(|count| count > 0 && sender.send((Instant::now(), bytes[..count].to_vec())).is_ok())
-            {
-            }
+            while reader.read(&mut bytes).is_ok_and(|count| {
+                count > 0 && sender.send((Instant::now(), bytes[..count].to_vec())).is_ok()
+            }) {}
         });
-        let parser = vt100::Parser::new(positive(columns_and_rows.1), positive(columns_and_rows.0), 0);
-        Session { keyboard: pair.master.take_writer().unwrap(), master: pair.master, child, output, parser }
+        let parser =
+            vt100::Parser::new(positive(columns_and_rows.1), positive(columns_and_rows.0), 0);
+        Session {
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            child,
+            output,
+            parser,
+        }
     }
 
     pub fn send(&mut self, keys: &str) {
@@ -58,7 +64,9 @@ impl Session {
     }
 
     pub fn resize(&mut self, columns_and_rows: (u16, u16)) {
-        self.parser.screen_mut().set_size(positive(columns_and_rows.1), positive(columns_and_rows.0));
+        self.parser
+            .screen_mut()
+            .set_size(positive(columns_and_rows.1), positive(columns_and_rows.0));
         self.master.resize(size(columns_and_rows)).unwrap();
     }
 

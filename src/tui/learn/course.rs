@@ -5,18 +5,19 @@ use std::sync::Arc;
 use super::invent::{self, HIDDEN};
 use super::script::{LESSONS, Lesson, Pose, Probe, Step, Subject};
 use crate::check::{self, Audit, CauseKind};
-use crate::dataset::report;
-use crate::merge::{Cursor, Lens, Mistake, Slip};
+use crate::commands::{causes, report};
+use crate::merge::{Cursor, Lens, Mistake, RunId, Slip};
 use crate::query::When;
 use crate::sql::Phase;
-use crate::table::{Day, KeyId, Version};
+use crate::table::{Instant, KeyId, Version};
 use crate::tui::app::App;
-use crate::tui::explorer::{Explorer, Gaze, Walk};
+use crate::tui::explorer::{Explorer, ViewState, Walk};
 use crate::tui::overlay::{Choice, Overlay, Purpose};
 use crate::tui::views;
 use crate::words::{Text, tui as say};
 
-const PHASES: [Option<Phase>; 4] = [None, Some(Phase::Join), Some(Phase::Close), Some(Phase::Append)];
+const PHASES: [Option<Phase>; 4] =
+    [None, Some(Phase::Join), Some(Phase::Close), Some(Phase::Append)];
 
 pub struct Course {
     pub lesson: usize,
@@ -51,8 +52,11 @@ impl Course {
 
 impl App {
     pub fn lessons_menu(&self) -> Overlay {
-        let items =
-            LESSONS.iter().enumerate().map(|(index, lesson)| (lesson.title.clone(), Choice::Lesson(index))).collect();
+        let items = LESSONS
+            .iter()
+            .enumerate()
+            .map(|(index, lesson)| (lesson.title.clone(), Choice::Lesson(index)))
+            .collect();
         Overlay::Menu {
             title: say::lessons_title(),
             items,
@@ -65,7 +69,8 @@ impl App {
             .get(lesson)
             .map(|lesson| lesson.table)
             .ok_or_else(|| say::no_such_lesson(lesson + 1, LESSONS.len()));
-        match subject.and_then(|subject| Ok((subject, invent::table(subject, fastrand::u64(..))?))) {
+        match subject.and_then(|subject| Ok((subject, invent::table(subject, fastrand::u64(..))?)))
+        {
             Ok((subject, table)) => {
                 let mut explorer = Explorer::new(Arc::new(table), false, &self.worker);
                 explorer.blindfold(subject == Subject::Drill);
@@ -79,8 +84,12 @@ impl App {
     fn begin_step(&mut self, lesson: usize, position: usize) {
         let step = &LESSONS[lesson].steps[position];
         self.explorer.iter_mut().for_each(|explorer| explorer.strike(&step.show));
-        self.course =
-            Some(Course { lesson, position, verdict: None, is_settled: step.ask.is_none() && step.reach.is_none() });
+        self.course = Some(Course {
+            lesson,
+            position,
+            verdict: None,
+            is_settled: step.ask.is_none() && step.reach.is_none(),
+        });
     }
 
     /// Enter: answers, checks the task, or goes on.
@@ -89,10 +98,13 @@ impl App {
         let (step, lesson, next) = (course.step(), course.lesson, course.position + 1);
         match (course.is_settled, &step.ask, &step.reach) {
             (false, Some(Probe::HiddenKind), _) => {
-                let items = HIDDEN.map(|kind| (report::short_name(kind), Choice::Answer(report::name(kind))));
+                let items = HIDDEN
+                    .map(|kind| (causes::short_name(kind), Choice::Answer(report::name(kind))));
                 self.overlay = Some(Overlay::menu(say::which_mistake(), items.into()));
             }
-            (false, Some(_), _) => self.overlay = Some(Overlay::prompt(say::ask_answer(), Purpose::Answer, "")),
+            (false, Some(_), _) => {
+                self.overlay = Some(Overlay::prompt(say::ask_answer(), Purpose::Answer, ""))
+            }
             (false, _, Some(goal)) => {
                 let (is_reached, has_tried) = (explorer.is_in(goal), course.verdict.is_some());
                 course.is_settled = is_reached || has_tried;
@@ -128,11 +140,18 @@ impl App {
         };
         let is_right = given.replace(',', "") == answer || as_date().as_ref() == Some(&answer);
         let named = |text: &str| {
-            HIDDEN.into_iter().find(|kind| report::name(kind) == text).map_or(Text::plain(text), report::short_name)
+            HIDDEN
+                .into_iter()
+                .find(|kind| report::name(kind) == text)
+                .map_or(Text::plain(text), causes::short_name)
         };
         course.verdict = Some((
             is_right,
-            if is_right { say::right(&step.why) } else { say::wrong(named(given), named(&answer), &step.why) },
+            if is_right {
+                say::right(&step.why)
+            } else {
+                say::wrong(named(given), named(&answer), &step.why)
+            },
         ));
         course.is_settled = true;
         if matches!(probe, Probe::HiddenKind) {
@@ -142,8 +161,12 @@ impl App {
 }
 
 impl Explorer {
-    fn day_named(&self, text: &str) -> Day {
-        self.read_date(text).map_or(self.day(), |date| date.day())
+    fn end_of_day_named(&self, text: &str) -> Instant {
+        self.read_date(text).unwrap_or(self.merged_until())
+    }
+
+    fn run_named(&self, text: &str) -> RunId {
+        self.calendar().run_at(self.end_of_day_named(text))
     }
 
     fn key_named(&self, text: &str) -> KeyId {
@@ -151,76 +174,98 @@ impl Explorer {
     }
 
     fn strike(&mut self, pose: &Pose) {
-        self.gaze = Gaze {
-            view: pose.view.unwrap_or(self.gaze.view),
+        self.state = ViewState {
+            view: pose.view.unwrap_or(self.state.view),
             filter: None,
             pin: None,
             window: None,
             column: 0,
-            ..self.gaze.clone()
+            ..self.state.clone()
         };
-        self.gaze.selected = pose.key.as_ref().map_or(self.gaze.selected, |key| self.key_named(key));
-        self.gaze.kind = pose.kind.unwrap_or(self.gaze.kind);
-        self.gaze.walk = pose.phases.map(|done| Walk { phase: PHASES[done], moving: 0 });
+        self.state.selected =
+            pose.key.as_ref().map_or(self.state.selected, |key| self.key_named(key));
+        self.state.kind = pose.kind.unwrap_or(self.state.kind);
+        self.state.walk = pose.phases.map(|done| Walk { phase: PHASES[done], moving: 0 });
         self.is_playing = false;
         if let Some(mistakes) = &pose.mistakes {
             let slip = |kind| match kind {
                 CauseKind::RunTwice => Slip::RunTwice,
                 CauseKind::SkippedDay => Slip::Skipped,
-                _ => Slip::DoubledKey(self.gaze.selected),
+                _ => Slip::DoubledKey(self.state.selected),
             };
-            self.imagine(mistakes.iter().map(|(kind, day)| Mistake::on(self.day_named(day), slip(*kind))).collect());
+            self.imagine(
+                mistakes
+                    .iter()
+                    .map(|(kind, day)| Mistake::on(self.run_named(day), slip(*kind)))
+                    .collect(),
+            );
         }
         if let Some(step) = &pose.step {
-            self.step_to_day(self.day_named(step));
-            self.gaze.slider = None;
+            self.step_to_run(self.run_named(step));
+            self.state.slider = None;
         }
-        pose.slider.iter().for_each(|date| self.slide_to(self.day_named(date).end()));
+        pose.slider.iter().for_each(|date| self.slide_to(self.end_of_day_named(date)));
         self.catch_up();
     }
 
     fn is_in(&self, pose: &Pose) -> bool {
-        let made = || self.scene.mistakes().iter().map(|mistake| (CauseKind::of(mistake.slip), mistake.day));
-        pose.view.is_none_or(|view| view == self.gaze.view)
-            && pose.step.as_ref().is_none_or(|step| self.day_named(step) == self.day())
-            && pose.slider.as_ref().is_none_or(|date| self.day_named(date) == self.slider().day())
+        let made = || {
+            self.scene.mistakes().iter().map(|mistake| (CauseKind::of(mistake.slip), mistake.run))
+        };
+        pose.view.is_none_or(|view| view == self.state.view)
+            && pose.step.as_ref().is_none_or(|step| self.run_named(step) == self.run())
+            && pose.slider.as_ref().is_none_or(|date| self.end_of_day_named(date) == self.slider())
             && pose.key.as_ref().is_none_or(|key| Some(self.key_named(key)) == self.current())
-            && pose.kind.is_none_or(|kind| kind == self.gaze.kind)
-            && pose.phases.is_none_or(|done| self.gaze.walk.is_some_and(|walk| walk.phase == PHASES[done]))
+            && pose.kind.is_none_or(|kind| kind == self.state.kind)
             && pose
-                .mistakes
-                .as_ref()
-                .is_none_or(|wanted| made().eq(wanted.iter().map(|(kind, day)| (*kind, self.day_named(day)))))
+                .phases
+                .is_none_or(|done| self.state.walk.is_some_and(|walk| walk.phase == PHASES[done]))
+            && pose.mistakes.as_ref().is_none_or(|wanted| {
+                made().eq(wanted.iter().map(|(kind, day)| (*kind, self.run_named(day))))
+            })
     }
 
     /// The right answer, as it would be typed.
     pub fn measure(&self, probe: &Probe) -> String {
-        let (table, zipper, day, slider) = (self.table(), self.scene.zipper(), self.day(), self.slider());
-        let chain = |key| self.scene.chain(key, day, &mut Cursor::default()).to_vec();
+        let (table, zipper, run, slider) =
+            (self.table(), self.scene.zipper(), self.run(), self.slider());
+        let chain = |key| self.scene.chain(key, run, &mut Cursor::default()).to_vec();
         let count = |test: &dyn Fn(&Version) -> bool| {
-            (0..table.key_count()).flat_map(|key| chain(KeyId(key))).filter(test).count().to_string()
+            (0..table.key_count())
+                .flat_map(|key| chain(KeyId(key)))
+                .filter(test)
+                .count()
+                .to_string()
         };
         let is_valid = |version: &Version| When::at(slider).selects(table, version);
-        let (own, audit) = (chain(self.gaze.selected), Audit::of(zipper, self.scene.lens()));
-        let hidden = || check::diagnose(zipper, &Audit::of(zipper, Lens::Stored)).into_iter().next();
+        let (own, audit) = (chain(self.state.selected), Audit::of(zipper, self.scene.lens()));
+        let hidden =
+            || check::diagnose(zipper, &Audit::of(zipper, Lens::Stored)).into_iter().next();
         let answer = match probe {
             Probe::Rows => Some(count(&|_| true)),
             Probe::OpenRows => Some(count(&Version::is_open)),
             Probe::ValidRows => Some(count(&is_valid)),
-            Probe::ValidIfExclusive => {
-                Some(count(&|version| version.start <= slider && slider < table.convention.written(version.end)))
-            }
-            Probe::Closed => Some(count(&|version| !version.is_open() && version.end.day() == day)),
+            Probe::ValidIfExclusive => Some(count(&|version| {
+                version.start <= slider && slider < table.convention.written(version.end)
+            })),
+            Probe::Closed => Some(count(&|version| {
+                !version.is_open() && zipper.calendar.run_at(version.end) == run
+            })),
             Probe::KeyRows => Some(own.len().to_string()),
             Probe::FirstEnd => own.first().and_then(|first| table.convention.end_text(first.end)),
-            Probe::Value(name) => own
-                .iter()
-                .find(|version| is_valid(version))
-                .and_then(|valid| Some(table.rows.field(valid.row, table.schema.find(name)?).value()?.into_owned())),
-            Probe::Stored => views::tables::size(self, self.kind()).map(|size| size.rows.to_string()),
+            Probe::Value(name) => own.iter().find(|version| is_valid(version)).and_then(|valid| {
+                Some(table.rows.field(valid.row, table.schema.find(name)?).value()?.into_owned())
+            }),
+            Probe::Stored => {
+                views::tables::size(self, self.kind()).map(|size| size.rows.to_string())
+            }
             Probe::FaultyKeys => Some(audit.faulty.len().to_string()),
-            Probe::BrokenKeys => Some(audit.keys.iter().filter(|(_, kinds, _)| kinds.is_broken()).count().to_string()),
-            Probe::HiddenDay => hidden().and_then(|cause| cause.date).map(|day| day.to_string()),
+            Probe::BrokenKeys => Some(
+                audit.keys.iter().filter(|(_, kinds, _)| kinds.is_broken()).count().to_string(),
+            ),
+            Probe::HiddenDay => {
+                hidden().and_then(|cause| cause.date).map(|run| zipper.calendar.name(run))
+            }
             Probe::HiddenKind => hidden().map(|cause| report::name(cause.kind)),
         };
         answer.unwrap_or_default()

@@ -4,11 +4,13 @@ use bytes::Bytes;
 
 use super::script::Subject;
 use crate::check::{self, Audit, CauseKind};
-use crate::dataset::{Dataset, Need, Settings, sample};
-use crate::merge::{Flaws, Job, Lens, Mistake, Slip};
+use crate::commands::{Dataset, built_in};
+use crate::job::Settings;
+use crate::merge::{Flaws, Lens, Mistake, RunId, Slip, SqlStyle};
+use crate::sink::Form;
+use crate::source::Need;
 use crate::table::Day;
 use crate::words::Result;
-use crate::write::Form;
 
 const CITIES: [&str; 6] = ["北京", "上海", "广州", "深圳", "成都", "杭州"];
 const TIERS: [&str; 3] = ["basic", "silver", "gold"];
@@ -26,14 +28,18 @@ pub const HIDDEN: [CauseKind; 6] = [
 
 pub fn table(subject: Subject, seed: u64) -> Result<Dataset> {
     match subject {
-        Subject::Users => Dataset::load(sample::userhis(), Need::Everything, &Default::default()),
+        Subject::Users => Dataset::load(built_in::userhis(), Need::Everything, &Default::default()),
         Subject::Members => open("members", partitions(&mut fastrand::Rng::with_seed(1), 40, 30)),
         Subject::Drill => drill(&mut fastrand::Rng::with_seed(seed)),
     }
 }
 
 fn open(title: &str, files: Vec<(String, Bytes)>) -> Result<Dataset> {
-    Dataset::load(sample::in_memory(title, files, Settings::default()), Need::Everything, &Default::default())
+    Dataset::load(
+        built_in::in_memory(title, files, Settings::default()),
+        Need::Everything,
+        &Default::default(),
+    )
 }
 
 /// A first load, then three members a day who move or change tier.
@@ -41,7 +47,8 @@ fn partitions(random: &mut fastrand::Rng, keys: usize, days: i32) -> Vec<(String
     let mut members: Vec<(usize, usize)> =
         (0..keys).map(|_| (random.usize(..CITIES.len()), random.usize(..TIERS.len()))).collect();
     let partition = |day: i32| {
-        let mut changed = if day == 0 { (0..keys).collect() } else { random.choose_multiple(0..keys, 3) };
+        let mut changed =
+            if day == 0 { (0..keys).collect() } else { random.choose_multiple(0..keys, 3) };
         changed.sort_unstable();
         let mut text = String::from("member_id,city,tier\n");
         for key in changed {
@@ -62,22 +69,23 @@ fn partitions(random: &mut fastrand::Rng, keys: usize, days: i32) -> Vec<(String
 fn drill(random: &mut fastrand::Rng) -> Result<Dataset> {
     let kind = HIDDEN[random.usize(..HIDDEN.len())];
     loop {
-        let (mut files, day) = (partitions(random, 6, 6), FIRST_DAY + random.i32(1..5));
+        let (mut files, run) = (partitions(random, 6, 6), RunId(random.i32(1..5)));
         let slip = match kind {
             CauseKind::RunTwice => Slip::RunTwice,
             CauseKind::SkippedDay => Slip::Skipped,
-            CauseKind::OutOfOrder => Slip::RanAfter(day + 1),
+            CauseKind::OutOfOrder => Slip::RanAfter(run + 1),
             CauseKind::LoadedTwice => Slip::Flawed(Flaws::LOADED_TWICE),
             CauseKind::DiedMidway => Slip::Flawed(Flaws::NO_INSERT),
             _ => Slip::Flawed(Flaws::NEVER_CLOSES),
         };
         let (sound, mut history) = (open("drill", files.clone())?, Vec::new());
-        let plan = sound.zipper.plan(Job::JOIN, &[Mistake::on(day, slip)]);
-        sound.history_sheet(Lens::Replay(&plan), Day::LAST).write(&Form::csv(), &mut history)?;
+        let plan = sound.zipper.plan(SqlStyle::JOIN, &[Mistake::on(run, slip)]);
+        sound.history_rows(Lens::Replay(&plan), RunId::LAST).write(&Form::csv(), &mut history)?;
         files.push(("history.dat".into(), history.into()));
         let broken = open("drill", files)?;
-        if let [cause] = &check::diagnose(&broken.zipper, &Audit::of(&broken.zipper, Lens::Stored))[..]
-            && (cause.kind, cause.date) == (kind, Some(day))
+        if let [cause] =
+            &check::diagnose(&broken.zipper, &Audit::of(&broken.zipper, Lens::Stored))[..]
+            && (cause.kind, cause.date) == (kind, Some(run))
             && cause.alternatives.is_empty()
         {
             return Ok(broken);

@@ -13,7 +13,9 @@ pub static LESSONS: LazyLock<Vec<Lesson>> = LazyLock::new(|| {
     struct Script {
         lessons: Vec<Lesson>,
     }
-    toml::from_str::<Script>(include_str!("lessons.toml")).expect("a test plays every lesson").lessons
+    toml::from_str::<Script>(include_str!("lessons.toml"))
+        .expect("a test plays every lesson")
+        .lessons
 });
 
 #[derive(Debug, Deserialize)]

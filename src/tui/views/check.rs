@@ -3,8 +3,8 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 
-use crate::dataset::report;
-use crate::table::Day;
+use crate::commands::causes as words;
+use crate::merge::RunId;
 use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
 use crate::tui::navigate::CheckLine;
@@ -22,7 +22,8 @@ fn first_shown(cursor: usize, count: usize, room: usize) -> usize {
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (lines, causes) = (explorer.check_lines(), explorer.analysis.causes().len());
     let height = (2 * causes as u16).clamp(2, (area.height / 3).max(2) & !1) + 2;
-    let [top, below] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+    let [top, below] =
+        Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
     let [left, right] = Layout::horizontal([
         Constraint::Fill(1),
         Constraint::Length(if causes == 0 { 0 } else { (area.width / 5).clamp(16, 50) }),
@@ -36,78 +37,135 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
 
 fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (theme, data, causes, cursor) =
-        (canvas.theme, &explorer.scene.data, explorer.analysis.causes(), explorer.gaze.check.0);
+        (canvas.theme, &explorer.scene.data, explorer.analysis.causes(), explorer.state.check.0);
     let title = if causes.is_empty() { say::causes_title() } else { common::causes(causes.len()) };
     let inner = canvas.panel(area, &theme.say(title), &[]);
-    let Some(audit) = explorer.analysis.audit.as_ref().filter(|_| explorer.analysis.causes.is_some()) else {
-        return canvas.centred(inner, if explorer.is_blindfolded { say::not_in_the_drill() } else { say::checking() });
+    let Some(audit) =
+        explorer.analysis.audit.as_ref().filter(|_| explorer.analysis.causes.is_some())
+    else {
+        return canvas.centred(
+            inner,
+            if explorer.is_blindfolded { say::not_in_the_drill() } else { say::checking() },
+        );
     };
     if causes.is_empty() {
         let verdict = match audit.faulty.len() {
+            0 if !data.is_verified().unwrap_or(false) => {
+                (format!(" ? {}", theme.say(say::not_verified())), theme.changed())
+            }
             0 => (format!(" {} {}", theme.glyphs.good, theme.say(say::no_faults())), theme.open()),
-            faulty => (format!(" {} {}", theme.glyphs.bad, theme.say(common::keys(faulty))), theme.fault()),
+            faulty => (
+                format!(" {} {}", theme.glyphs.bad, theme.say(common::keys(faulty))),
+                theme.fault(),
+            ),
         };
         canvas.write_all(row(inner, 0), [&verdict]);
-        canvas.write(row(inner, 1), &format!("   {}", theme.say(Text::join(data.coverage(), " "))), theme.faint());
+        canvas.write(
+            row(inner, 1),
+            &format!("   {}", theme.say(Text::join(data.coverage(), " "))),
+            theme.faint(),
+        );
     }
     let room = usize::from(inner.height / 2).max(1);
     let first = first_shown(cursor.min(causes.len()), causes.len(), room);
     for (index, cause) in causes.iter().enumerate().skip(first).take(room) {
         let (line, is_chosen) = (2 * (index - first), index == cursor);
-        let mark = (format!("{} ", if is_chosen { theme.glyphs.cursor } else { " " }), theme.accent());
+        let mark =
+            (format!("{} ", if is_chosen { theme.glyphs.cursor } else { " " }), theme.accent());
         canvas.write_all(
             row(inner, line),
-            &[mark, (theme.say(data.statement(cause)), if is_chosen { theme.fault().bold() } else { theme.fault() })],
+            &[
+                mark,
+                (
+                    theme.say(data.statement(cause)),
+                    if is_chosen { theme.fault().bold() } else { theme.fault() },
+                ),
+            ],
         );
         canvas.write(
             row(inner, line + 1),
-            &format!("    {}", theme.say(cause.cost.map(report::cost).unwrap_or_default())),
+            &format!("    {}", theme.say(cause.cost.map(words::cost).unwrap_or_default())),
             theme.faint(),
         );
-        canvas.target(Rect { height: 2, ..row(inner, line) }.intersection(inner), Target::CheckLine(index));
+        canvas.target(
+            Rect { height: 2, ..row(inner, line) }.intersection(inner),
+            Target::CheckLine(index),
+        );
     }
 }
 
-fn draw_days(canvas: &mut Canvas, area: Rect, explorer: &Explorer, lines: &[CheckLine], causes: usize) {
-    let (theme, cursor) = (canvas.theme, explorer.gaze.check.0);
-    let inner =
-        canvas.panel(area, &theme.say(common::days(lines.len() - causes)), &[canvas.faint(say::found_of_expected())]);
-    let heads = [say::day(), say::input(), say::opened(), say::closed()].map(|head| canvas.plain(head));
+fn draw_days(
+    canvas: &mut Canvas,
+    area: Rect,
+    explorer: &Explorer,
+    lines: &[CheckLine],
+    causes: usize,
+) {
+    let (theme, cursor) = (canvas.theme, explorer.state.check.0);
+    let inner = canvas.panel(
+        area,
+        &theme.say((if explorer.calendar().is_hourly() { common::runs } else { common::days })(
+            lines.len() - causes,
+        )),
+        &[canvas.faint(say::found_of_expected())],
+    );
+    let heads =
+        [say::day(), say::input(), say::opened(), say::closed()].map(|head| canvas.plain(head));
     let mut grid = Grid {
-        header: GridRow { left: heads.into(), middle: vec![canvas.plain(say::verdict())], ..GridRow::default() },
+        header: GridRow {
+            left: heads.into(),
+            middle: vec![canvas.plain(say::verdict())],
+            ..GridRow::default()
+        },
         ..Grid::default()
     };
     // While a cause is chosen, the days keep its own in view.
     let cause_day = explorer.analysis.causes().get(cursor).and_then(|cause| cause.date);
     let focus = lines
         .iter()
-        .position(|line| Some(*line) == cause_day.map(CheckLine::Day))
+        .position(|line| Some(*line) == cause_day.map(CheckLine::Run))
         .unwrap_or(cursor)
         .saturating_sub(causes);
     let room = usize::from(inner.height).saturating_sub(1);
-    for (index, line) in
-        lines.iter().enumerate().skip(causes + first_shown(focus, lines.len() - causes, room)).take(room)
+    for (index, line) in lines
+        .iter()
+        .enumerate()
+        .skip(causes + first_shown(focus, lines.len() - causes, room))
+        .take(room)
     {
-        let CheckLine::Day(day) = *line else { continue };
-        let (has_partition, is_chosen) = (explorer.scene.zipper().calendar.has_partition(day), index == cursor);
-        let expected =
-            explorer.analysis.expected.as_ref().filter(|_| has_partition).map(|totals| totals.days.cloned(day));
+        let calendar = explorer.calendar();
+        let (run, name) = match *line {
+            CheckLine::Run(run) => (run, calendar.name(run)),
+            CheckLine::Missing(date) => (RunId::LAST, calendar.name_of(date)),
+            CheckLine::Cause(_) => continue,
+        };
+        let (has_partition, is_chosen) =
+            (explorer.scene.zipper().calendar.has_partition(run), index == cursor);
+        let expected = explorer
+            .analysis
+            .expected
+            .as_ref()
+            .filter(|_| has_partition)
+            .map(|totals| totals.runs.cloned(run));
         let found = explorer
             .analysis
             .storage
             .as_ref()
-            .map(|storage| storage.activity(day))
-            .filter(|_| !is_pending(explorer, day));
-        let count = |found: Option<u64>, expected: Option<u32>| match (found, expected.map(u64::from)) {
-            (Some(found), Some(expected)) => (
-                format!("{}/{}", number(found), number(expected)),
-                if found == expected { Style::new() } else { theme.changed() },
-            ),
-            (Some(found), None) => (number(found), theme.faint()),
-            (None, expected) => (format!("-/{}", expected.map(number).unwrap_or_default()), theme.faint()),
-        };
+            .map(|storage| storage.activity(explorer.day_of(run)))
+            .filter(|_| !is_pending(explorer, run) && !calendar.is_hourly());
+        let count =
+            |found: Option<u64>, expected: Option<u32>| match (found, expected.map(u64::from)) {
+                (Some(found), Some(expected)) => (
+                    format!("{}/{}", number(found), number(expected)),
+                    if found == expected { Style::new() } else { theme.changed() },
+                ),
+                (Some(found), None) => (number(found), theme.faint()),
+                (None, expected) => {
+                    (format!("-/{}", expected.map(number).unwrap_or_default()), theme.faint())
+                }
+            };
         let left = vec![
-            (day.to_string(), if is_chosen { theme.selected() } else { Style::new() }),
+            (name, if is_chosen { theme.selected() } else { Style::new() }),
             (expected.map_or("-".into(), |totals| number(totals.rows)), Style::new()),
             count(found.map(|found| found.0), expected.map(|totals| totals.opened)),
             count(found.map(|found| found.1), expected.map(|totals| totals.closed)),
@@ -116,7 +174,7 @@ fn draw_days(canvas: &mut Canvas, area: Rect, explorer: &Explorer, lines: &[Chec
         grid.rows.push(GridRow {
             mark,
             left,
-            middle: vec![verdict(explorer, day, theme)],
+            middle: vec![verdict(explorer, run, theme)],
             target: Some(Target::CheckLine(index)),
             ..GridRow::default()
         });
@@ -124,28 +182,38 @@ fn draw_days(canvas: &mut Canvas, area: Rect, explorer: &Explorer, lines: &[Chec
     grid.draw(canvas, inner);
 }
 
-fn is_pending(explorer: &Explorer, day: Day) -> bool {
-    explorer.scene.is_stored() && Some(day) > explorer.scene.zipper().calendar.last_merged()
+fn is_pending(explorer: &Explorer, run: RunId) -> bool {
+    explorer.scene.is_stored() && Some(run) > explorer.scene.zipper().calendar.last_merged()
 }
 
-fn verdict(explorer: &Explorer, day: Day, theme: Theme) -> Piece {
+fn verdict(explorer: &Explorer, run: RunId, theme: Theme) -> Piece {
     let (calendar, analysis) = (&explorer.scene.zipper().calendar, &explorer.analysis);
-    let cause = analysis.causes().iter().find(|cause| cause.date == Some(day));
+    let cause = analysis.causes().iter().find(|cause| cause.date == Some(run));
     let (text, style) = match (cause, &analysis.audit) {
         (Some(cause), _) => {
-            return (format!("{} {}", theme.glyphs.bad, theme.say(report::short_name(cause.kind))), theme.fault());
-        }
-        (_, Some(audit)) if analysis.is_faulty(day) => {
             return (
-                format!("{} {}", theme.glyphs.bad, theme.say(common::keys(audit.by_day.cloned(day)))),
+                format!("{} {}", theme.glyphs.bad, theme.say(words::short_name(cause.kind))),
                 theme.fault(),
             );
         }
-        _ if !calendar.has_partition(day) && calendar.has_partitions() && day.start() >= calendar.base_end() => {
+        (_, Some(audit)) if analysis.is_faulty(run) => {
+            return (
+                format!(
+                    "{} {}",
+                    theme.glyphs.bad,
+                    theme.say(common::keys(audit.by_run.cloned(run)))
+                ),
+                theme.fault(),
+            );
+        }
+        _ if !calendar.has_partition(run)
+            && calendar.has_partitions()
+            && run >= calendar.first_replayed() =>
+        {
             (say::no_partition(), theme.changed())
         }
-        _ if !calendar.has_partition(day) => (say::not_verified(), theme.faint()),
-        _ if is_pending(explorer, day) => (say::pending(), theme.faint()),
+        _ if !calendar.has_partition(run) => (say::not_verified(), theme.faint()),
+        _ if is_pending(explorer, run) => (say::pending(), theme.faint()),
         _ if analysis.causes.is_none() => return (theme.glyphs.ellipsis.into(), theme.faint()),
         _ => return (theme.glyphs.good.into(), theme.open()),
     };
@@ -153,21 +221,28 @@ fn verdict(explorer: &Explorer, day: Day, theme: Theme) -> Piece {
 }
 
 fn draw_keys(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
-    let (theme, keys, cursor) = (canvas.theme, explorer.check_keys(), explorer.gaze.check.1);
+    let (theme, keys, cursor) = (canvas.theme, explorer.check_keys(), explorer.state.check.1);
     let inner = canvas.panel(area, &theme.say(common::keys(keys.len())), &[]);
-    let (cells, first) = (Cells::new(explorer, theme, None), first_shown(cursor, keys.len(), inner.height.into()));
+    let (cells, first) =
+        (Cells::new(explorer, theme, None), first_shown(cursor, keys.len(), inner.height.into()));
     for (index, &key) in keys.iter().enumerate().skip(first).take(inner.height.into()) {
-        let kinds = explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
+        let kinds =
+            explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
         let finding = kinds
             .iter()
             .find(|kind| kind.is_error())
             .filter(|_| inner.width > 28)
-            .map(report::meaning)
+            .map(words::meaning)
             .unwrap_or_default();
-        let label = (cells.key_label(key), if index == cursor { theme.selected() } else { Style::new() });
+        let label =
+            (cells.key_label(key), if index == cursor { theme.selected() } else { Style::new() });
         canvas.button(
             row(inner, index - first),
-            &[(" ".into(), Style::new()), label, (format!(" {}", theme.say(finding)), theme.faint())],
+            &[
+                (" ".into(), Style::new()),
+                label,
+                (format!(" {}", theme.say(finding)), theme.faint()),
+            ],
             Target::CheckKey(index),
         );
     }

@@ -3,9 +3,9 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 
-use crate::merge::Cursor;
-use crate::query::{Fate, Passage};
-use crate::table::{Day, KeyId, Version};
+use crate::merge::{Cursor, RunId};
+use crate::query::{Fate, KeyMerge};
+use crate::table::{KeyId, Version};
 use crate::tui::explorer::Explorer;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::cells::Cells;
@@ -18,9 +18,9 @@ const FEW_KEYS: u32 = 12;
 /// Up to this many keys, rows are counted and not taken from the totals.
 const COUNTABLE: u32 = 2000;
 
-pub fn passage(explorer: &Explorer, key: KeyId) -> Passage {
+pub fn key_merge(explorer: &Explorer, key: KeyId) -> KeyMerge {
     let scene = &explorer.scene;
-    Passage::of(scene.zipper(), key, scene.lens_for(key), scene.plan(), explorer.day())
+    KeyMerge::of(scene.zipper(), key, scene.lens_for(key), scene.plan(), explorer.run())
 }
 
 pub fn fate(fate: Fate, theme: Theme) -> Piece {
@@ -38,47 +38,53 @@ pub fn fate(fate: Fate, theme: Theme) -> Piece {
 }
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
-    let (theme, day, current) = (canvas.theme, explorer.day(), explorer.current());
+    let (theme, run, current) = (canvas.theme, explorer.run(), explorer.current());
     let is_wide = area.width >= 160;
     let most = if is_wide { area.height } else { (area.height / 3).max(5) };
     let page = super::page(canvas, explorer, current, usize::from(most).saturating_sub(3), |key| {
-        let passage = passage(explorer, key);
-        let lines = passage.rows.len();
-        (passage, lines)
+        let key_merge = key_merge(explorer, key);
+        let lines = key_merge.rows.len();
+        (key_merge, lines)
     });
     let [before, partition, after] = if is_wide {
         Layout::horizontal([Constraint::Fill(1); 3]).areas(area)
     } else {
-        let [partition, below] = Layout::vertical([Constraint::Length(most), Constraint::Fill(1)]).areas(area);
+        let [partition, below] =
+            Layout::vertical([Constraint::Length(most), Constraint::Fill(1)]).areas(area);
         let [before, after] = Layout::horizontal([Constraint::Fill(1); 2]).areas(below);
         [before, partition, after]
     };
 
-    let has_partition = explorer.scene.zipper().calendar.has_partition(day);
+    let has_partition = explorer.scene.zipper().calendar.has_partition(run);
     let rows = explorer
         .analysis
         .expected
         .as_ref()
         .filter(|_| has_partition)
-        .map(|totals| common::rows(totals.days.cloned(day).rows));
+        .map(|totals| common::rows(totals.runs.cloned(run).rows));
     let remarks = [
         canvas.plain(rows.unwrap_or_default()),
         canvas.faint(if has_partition { Text::default() } else { say::from_history() }),
         header::filter(explorer, theme),
     ];
-    let inner = canvas.panel(partition, &theme.say(say::partition_of(day)), &remarks);
+    let inner =
+        canvas.panel(partition, &theme.say(say::partition_of(explorer.run_name())), &remarks);
     let cells = Cells::new(explorer, theme, current);
     let mut grid = cells.grid();
-    (grid.header.right, grid.header.tail) = (vec![cells.head(say::verdict())], cells.head(common::source()));
-    for (key, passage) in &page {
-        grid.rows.extend(passage.rows.iter().take(inner.height.into()).map(|&(row, own)| {
-            let style =
-                if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) { theme.faint() } else { Style::new() };
+    (grid.header.right, grid.header.tail) =
+        (vec![cells.head(say::verdict())], cells.head(common::source()));
+    for (key, key_merge) in &page {
+        grid.rows.extend(key_merge.rows.iter().take(inner.height.into()).map(|&(row, own)| {
+            let style = if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) {
+                theme.faint()
+            } else {
+                Style::new()
+            };
             let tail = if own == Fate::Absent { Piece::default() } else { cells.source(row) };
             GridRow {
                 right: vec![fate(own, theme)],
                 tail,
-                ..cells.row(*key, row, passage.was_open().map(|open| open.row), style)
+                ..cells.row(*key, row, key_merge.was_open().map(|open| open.row), style)
             }
         }));
     }
@@ -88,28 +94,41 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         grid.draw(canvas, inner)
     }
 
-    let is_small = explorer.table().key_count() <= FEW_KEYS && explorer.gaze.filter.is_none();
+    let is_small = explorer.table().key_count() <= FEW_KEYS && explorer.state.filter.is_none();
     let all: Vec<_> = (0..explorer.table().key_count())
         .take_while(|_| is_small)
-        .map(|key| (KeyId(key), passage(explorer, KeyId(key))))
+        .map(|key| (KeyId(key), key_merge(explorer, KeyId(key))))
         .collect();
     let shown = if is_small { &all } else { &page };
     // A narrow panel has room for a column or two, which had better be ones that change.
-    let of_current = page.iter().find(|(key, _)| Some(*key) == current).map(|(_, passage)| passage);
-    let changed =
-        of_current.and_then(|passage| explorer.table().changes(passage.was_open()?.row, passage.rows.last()?.0).next());
-    let first = changed.map(|(column, ..)| column).filter(|_| before.width < 50 && explorer.gaze.column == 0);
+    let of_current =
+        page.iter().find(|(key, _)| Some(*key) == current).map(|(_, key_merge)| key_merge);
+    let changed = of_current.and_then(|key_merge| {
+        explorer.table().changes(key_merge.was_open()?.row, key_merge.rows.last()?.0).next()
+    });
+    let first = changed
+        .map(|(column, ..)| column)
+        .filter(|_| before.width < 50 && explorer.state.column == 0);
     let cells = cells.brief(explorer, before.width < 64).starting_at(first);
     history(canvas, before, explorer, &cells, shown, false);
     history(canvas, after, explorer, &cells, shown, true);
 }
 
-fn row_count(explorer: &Explorer, through: Day) -> Option<u64> {
+fn row_count(explorer: &Explorer, through: RunId) -> Option<u64> {
     let (keys, mut cursor) = (explorer.table().key_count(), Cursor::default());
     if keys <= COUNTABLE && explorer.table().index.row_count() <= 20 * COUNTABLE as usize {
-        return Some((0..keys).map(|key| explorer.scene.chain(KeyId(key), through, &mut cursor).len() as u64).sum());
+        return Some(
+            (0..keys)
+                .map(|key| explorer.scene.chain(KeyId(key), through, &mut cursor).len() as u64)
+                .sum(),
+        );
     }
-    explorer.analysis.storage.as_ref().map(|storage| storage.rows_through(through))
+    explorer
+        .analysis
+        .storage
+        .as_ref()
+        .map(|storage| storage.rows_through(explorer.day_of(through)))
+        .filter(|_| through >= RunId(0) && !explorer.calendar().is_hourly())
 }
 
 fn history(
@@ -117,32 +136,54 @@ fn history(
     area: Rect,
     explorer: &Explorer,
     cells: &Cells,
-    keys: &[(KeyId, Passage)],
+    keys: &[(KeyId, KeyMerge)],
     is_after: bool,
 ) {
-    let (theme, day) = (canvas.theme, explorer.day());
-    let count = row_count(explorer, if is_after { day } else { day - 1 });
+    let (theme, run) = (canvas.theme, explorer.run());
+    let count = row_count(explorer, if is_after { run } else { run - 1 });
     let title = theme.say(if is_after { say::after() } else { say::before() });
-    let inner = canvas.panel(area, &title, &[canvas.plain(count.map(common::rows).unwrap_or_default())]);
+    let inner =
+        canvas.panel(area, &title, &[canvas.plain(count.map(common::rows).unwrap_or_default())]);
     let room = usize::from(inner.height).saturating_sub(1);
     // Where not every version has room, each key shows its latest few, and any that the day touched.
-    let total: usize = keys.iter().map(|(_, passage)| passage.after.len()).sum();
+    let total: usize = keys.iter().map(|(_, key_merge)| key_merge.after.len()).sum();
     let each = if total <= room { room } else { (room / keys.len().max(1)).max(2) };
     let mut grid = cells.history_grid();
     let mut focus = 0;
-    for (key, passage) in keys {
-        let (own, other) = if is_after { (&passage.after, &passage.before) } else { (&passage.before, &passage.after) };
-        let untouched = passage.before.iter().zip(&passage.after).take_while(|(old, new)| old == new).count();
-        let each = each.max(passage.after.len() - untouched).min(room.max(2));
-        let skipped = passage.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
+    for (key, key_merge) in keys {
+        let (own, other) = if is_after {
+            (&key_merge.after, &key_merge.before)
+        } else {
+            (&key_merge.before, &key_merge.after)
+        };
+        let untouched = key_merge
+            .before
+            .iter()
+            .zip(&key_merge.after)
+            .take_while(|(old, new)| old == new)
+            .count();
+        let each = each.max(key_merge.after.len() - untouched).min(room.max(2));
+        let skipped = key_merge.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
         let twin = |version: &Version| {
-            other.iter().rev().take(2 * each + 8).find(|twin| (twin.row, twin.start) == (version.row, version.start))
+            other
+                .iter()
+                .rev()
+                .take(2 * each + 8)
+                .find(|twin| (twin.row, twin.start) == (version.row, version.start))
         };
         for (index, version) in own.iter().enumerate().skip(skipped) {
-            let is_touched = other.binary_search(version).is_err() || (is_after && own.get(index + 1) == Some(version));
-            let is_new = is_after && is_touched && (twin(version).is_none() || version.start.day() == day);
-            let compared = passage.was_open().filter(|_| is_new).map(|open| open.row);
-            let mut row = cells.version(*key, version, compared, if is_touched { Style::new() } else { theme.faint() });
+            let is_touched = other.binary_search(version).is_err()
+                || (is_after && own.get(index + 1) == Some(version));
+            let is_new = is_after
+                && is_touched
+                && (twin(version).is_none() || explorer.calendar().run_at(version.start) == run);
+            let compared = key_merge.was_open().filter(|_| is_new).map(|open| open.row);
+            let mut row = cells.version(
+                *key,
+                version,
+                compared,
+                if is_touched { Style::new() } else { theme.faint() },
+            );
             if is_new {
                 row.mark = ("+".into(), theme.open().bold());
             } else if is_touched {

@@ -23,15 +23,16 @@ fn page<T>(
     height: usize,
     make: impl FnMut(KeyId) -> (T, usize),
 ) -> Vec<(KeyId, T)> {
-    let page =
-        current.map(|current| explorer.listing.page(explorer.gaze.top, current, height, make)).unwrap_or_default();
+    let page = current
+        .map(|current| explorer.listing.page(explorer.state.top, current, height, make))
+        .unwrap_or_default();
     (canvas.layout.page, canvas.layout.top) = (page.len(), page.first().map(|(key, _)| *key));
     page
 }
 
 /// Says why a list has nothing in it.
 fn explain_emptiness(canvas: &mut Canvas, area: Rect, explorer: &Explorer, usual: Text) {
-    let why = match (explorer.listing.count(), &explorer.gaze.filter) {
+    let why = match (explorer.listing.count(), &explorer.state.filter) {
         (None, _) => say::searching(),
         (_, Some(_)) => say::nothing_matches(),
         _ => usual,

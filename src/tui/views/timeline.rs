@@ -24,15 +24,18 @@ pub struct Pair {
 
 impl Pair {
     fn of(explorer: &Explorer, key: KeyId) -> Pair {
-        let (scene, day, mut cursor) = (&explorer.scene, explorer.day(), Cursor::default());
-        let own = scene.chain(key, day, &mut cursor).to_vec();
+        let (scene, run, mut cursor) = (&explorer.scene, explorer.run(), Cursor::default());
+        let own = scene.chain(key, run, &mut cursor).to_vec();
         let is_known_sound = scene.mistakes().is_empty()
             && scene.is_stored()
             && explorer.analysis.audit.as_ref().is_some_and(|audit| !audit.get(key).0.has_error());
-        let foil =
-            scene.foil().filter(|_| !is_known_sound).map(|(lens, _)| scene.zipper().look(key, lens, day, &mut cursor));
-        let foil =
-            foil.filter(|foil| !agrees(scene.table(), &own, foil)).map(|foil| Lane::new(scene.table(), foil.to_vec()));
+        let foil = scene
+            .foil()
+            .filter(|_| !is_known_sound)
+            .map(|(lens, _)| scene.zipper().look(key, lens, run, &mut cursor));
+        let foil = foil
+            .filter(|foil| !agrees(scene.table(), &own, foil))
+            .map(|foil| Lane::new(scene.table(), foil.to_vec()));
         Pair { own: Lane::new(scene.table(), own), foil }
     }
 
@@ -44,16 +47,27 @@ impl Pair {
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (theme, table, current) = (canvas.theme, explorer.table(), explorer.current());
     let details = if area.height >= 13 { (area.height * 2 / 5).clamp(5, 13) } else { 0 };
-    let page = super::page(canvas, explorer, current, usize::from(area.height - details).saturating_sub(3), |key| {
-        let pair = Pair::of(explorer, key);
-        let height = pair.height();
-        (pair, height)
-    });
+    let page = super::page(
+        canvas,
+        explorer,
+        current,
+        usize::from(area.height - details).saturating_sub(3),
+        |key| {
+            let pair = Pair::of(explorer, key);
+            let height = pair.height();
+            (pair, height)
+        },
+    );
     // A short list leaves its room to the versions, though never so that stepping moves them.
     let is_whole = details > 0 && explorer.listing.count() == Some(page.len()) && !page.is_empty();
-    let needed = page.iter().map(|(_, pair)| pair.height()).sum::<usize>().max(page.len() + 2) as u16 + 3;
+    let needed =
+        page.iter().map(|(_, pair)| pair.height()).sum::<usize>().max(page.len() + 2) as u16 + 3;
     let [lanes, below] = Layout::vertical([
-        Constraint::Length(if is_whole { needed.min(area.height - details) } else { area.height - details }),
+        Constraint::Length(if is_whole {
+            needed.min(area.height - details)
+        } else {
+            area.height - details
+        }),
         Constraint::Fill(1),
     ])
     .areas(area);
@@ -75,19 +89,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         table,
         axis: Axis { from, to, x, width: inner.right().saturating_sub(x + 1) },
         needle: Some((explorer.needle(), explorer.slider())),
-        merged: (explorer.day() + 1).start(),
-        column: table.schema.attributes().nth(explorer.gaze.column),
+        merged: explorer.merged_until() + 1,
+        column: table.schema.attributes().nth(explorer.state.column),
     };
     ruler.draw(canvas, row(inner, 0));
 
     let mut line = 1;
     for ((key, pair), label) in page.iter().zip(&labels) {
         let lines = |from: usize, count: usize| {
-            Rect { height: count as u16, ..row(inner, from) }.intersection(if from < inner.height.into() {
-                inner
-            } else {
-                Rect::default()
-            })
+            Rect { height: count as u16, ..row(inner, from) }
+                .intersection(if from < inner.height.into() { inner } else { Rect::default() })
         };
         let gutter = |line: usize| Rect { x: inner.x + 2, width: widest, ..row(inner, line) };
         let is_faulty = !pair.own.faulty.is_empty()
@@ -99,7 +110,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             (.., true) => theme.faint(),
             _ => Style::new(),
         };
-        canvas.write(row(inner, line), if Some(*key) == current { theme.glyphs.cursor } else { "" }, theme.accent());
+        canvas.write(
+            row(inner, line),
+            if Some(*key) == current { theme.glyphs.cursor } else { "" },
+            theme.accent(),
+        );
         canvas.write(gutter(line), label, style);
         canvas.write(
             Rect { x: x - 2, width: 1, ..row(inner, line) },
@@ -109,7 +124,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         pair.own.draw(canvas, lines(line, pair.own.height()), ruler, None);
         if let Some(foil) = &pair.foil {
             canvas.write(gutter(line + pair.own.height()), &foil_name, theme.imagined());
-            foil.draw(canvas, lines(line + pair.own.height(), foil.height()), ruler, Some(theme.imagined()));
+            foil.draw(
+                canvas,
+                lines(line + pair.own.height(), foil.height()),
+                ruler,
+                Some(theme.imagined()),
+            );
         }
         canvas.target(lines(line, pair.height()), Target::Key(*key));
         line += pair.height();

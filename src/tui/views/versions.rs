@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use super::timeline::Pair;
 use crate::check::differences;
-use crate::dataset::report;
+use crate::commands::causes;
 use crate::table::{KeyId, Marks, RowId, Version};
 use crate::tui::explorer::Explorer;
 use crate::tui::widgets::cells::Cells;
@@ -28,13 +28,19 @@ pub fn unreadable(explorer: &Explorer, key: KeyId) -> impl Iterator<Item = RowId
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pair: &Pair) {
     let (theme, table, scene) = (canvas.theme, explorer.table(), &explorer.scene);
-    let cells = Cells::new(explorer, theme, None)
-        .brief(explorer, area.width < 100 && (pair.foil.is_some() || table.schema.values.len() > 3));
+    let cells = Cells::new(explorer, theme, None).brief(
+        explorer,
+        area.width < 100 && (pair.foil.is_some() || table.schema.values.len() > 3),
+    );
     let kinds = explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
     let finding = |kind: crate::check::Kind| {
-        (theme.say(report::meaning(kind)), if kind.is_error() { theme.fault() } else { theme.faint() })
+        (
+            theme.say(causes::meaning(kind)),
+            if kind.is_error() { theme.fault() } else { theme.faint() },
+        )
     };
-    let cause = explorer.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
+    let cause =
+        explorer.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
     let cause = cause.map(|cause| (theme.say(scene.data.headline(cause)), theme.fault()));
     let remarks: Vec<Piece> = [canvas.plain(common::versions(pair.own.chain.len()))]
         .into_iter()
@@ -51,8 +57,9 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
         .collect();
     grid.header.tail = cells.head(common::source());
     for row in unreadable(explorer, key).take(3) {
-        let dates = [table.schema.start_column(), table.schema.end_column()]
-            .map(|column| (theme.value(table.rows.field(row, column).value().as_deref()), theme.fault()));
+        let dates = [table.schema.start_column(), table.schema.end_column()].map(|column| {
+            (theme.value(table.rows.field(row, column).value().as_deref()), theme.fault())
+        });
         let left = account(scene.name(), Style::new()).into_iter().chain(dates).collect();
         grid.rows.push(GridRow {
             mark: (theme.glyphs.bad.into(), theme.fault()),
@@ -62,13 +69,16 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
             ..GridRow::default()
         });
     }
-    let mut found = pair.foil.as_ref().map(|foil| differences(table, &pair.own.chain, &foil.chain)).unwrap_or_default();
-    found.missing.sort_unstable();
-    let room = usize::from(inner.height).saturating_sub(1 + grid.rows.len());
-    let foil_room = pair
+    let mut found = pair
         .foil
         .as_ref()
-        .map_or(0, |foil| foil.chain.len().min((room / 2).max(room.saturating_sub(pair.own.chain.len()))));
+        .map(|foil| differences(table, &pair.own.chain, &foil.chain))
+        .unwrap_or_default();
+    found.missing.sort_unstable();
+    let room = usize::from(inner.height).saturating_sub(1 + grid.rows.len());
+    let foil_room = pair.foil.as_ref().map_or(0, |foil| {
+        foil.chain.len().min((room / 2).max(room.saturating_sub(pair.own.chain.len())))
+    });
     let mut list = |lane: &Lane, odd: &[Version], room: usize, name: Text, tint: Option<Style>| {
         let (chain, slider) = (&lane.chain, explorer.slider());
         let focus = chain.partition_point(|version| version.start <= slider).saturating_sub(1);
@@ -85,8 +95,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
                 _ => ("", Style::new()),
             };
             let earlier = index.checked_sub(1).map(|before| chain[before].row);
-            let label =
-                account(if index == first { name.clone() } else { Text::default() }, tint.unwrap_or(theme.strong()));
+            let label = account(
+                if index == first { name.clone() } else { Text::default() },
+                tint.unwrap_or(theme.strong()),
+            );
             grid.rows.push(GridRow {
                 mark: (
                     if tint.is_some() && scene.is_repair() && is_odd { "-" } else { glyph }.into(),
@@ -104,7 +116,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
         list(foil, &found.missing, foil_room, name, Some(theme.imagined()));
     }
     if grid.rows.is_empty() {
-        canvas.centred(inner, say::not_yet_in_table(explorer.day()))
+        canvas.centred(inner, say::not_yet_in_table(explorer.run_name()))
     } else {
         grid.draw(canvas, inner)
     }

@@ -3,8 +3,8 @@
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 
-use super::merge::{fate, passage};
-use crate::query::{Fate, Passage};
+use super::merge::{fate, key_merge};
+use crate::query::{Fate, KeyMerge};
 use crate::sql::Phase;
 use crate::table::{KeyId, Version};
 use crate::tui::commands::MOVE_FRAMES;
@@ -15,32 +15,42 @@ use crate::tui::widgets::{Canvas, Piece, row};
 use crate::words::{Text, tui as say, visible};
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
-    let (theme, walk) = (canvas.theme, explorer.gaze.walk.unwrap_or(Walk { phase: None, moving: 0 }));
+    let (theme, walk) =
+        (canvas.theme, explorer.state.walk.unwrap_or(Walk { phase: None, moving: 0 }));
     let [rows, sql] = if area.width >= 160 {
         Layout::horizontal([Constraint::Fill(1); 2]).areas(area)
     } else {
-        Layout::vertical([Constraint::Length((area.height / 2).clamp(7, 10)), Constraint::Fill(1)]).areas(area)
+        Layout::vertical([Constraint::Length((area.height / 2).clamp(7, 10)), Constraint::Fill(1)])
+            .areas(area)
     };
-    let phases =
-        [(Phase::Join, say::phase_join()), (Phase::Close, say::phase_close()), (Phase::Append, say::phase_append())];
+    let phases = [
+        (Phase::Join, say::phase_join()),
+        (Phase::Close, say::phase_close()),
+        (Phase::Append, say::phase_append()),
+    ];
     let remarks = phases.map(|(phase, name)| {
         (theme.say(name), if walk.phase == Some(phase) { theme.selected() } else { theme.faint() })
     });
     let key = explorer.current();
-    let title = key.map(|key| Cells::new(explorer, theme, None).key_label(key)).unwrap_or(explorer.day().to_string());
+    let title = key
+        .map(|key| Cells::new(explorer, theme, None).key_label(key))
+        .unwrap_or(explorer.run_name());
     let inner = canvas.panel(rows, &title, &remarks);
     match key {
         Some(key) => stage(canvas, inner, explorer, key, walk),
         None => super::explain_emptiness(canvas, inner, explorer, say::no_rows_that_day()),
     }
 
-    let inner = canvas.panel(sql, "SQL", &[canvas.faint(say::next_phase())]).inner(Margin::new(1, 0));
-    match explorer.scene.data.merge_sql(explorer.day()) {
+    let inner =
+        canvas.panel(sql, "SQL", &[canvas.faint(say::next_phase())]).inner(Margin::new(1, 0));
+    match explorer.scene.data.merge_sql(explorer.run()) {
         Ok(lines) => {
             let is_lit = |line: &crate::sql::Line| line.phase.is_some() && line.phase == walk.phase;
             let first = lines
                 .iter()
-                .position(|line| if walk.phase.is_some() { is_lit(line) } else { line.phase.is_some() })
+                .position(
+                    |line| if walk.phase.is_some() { is_lit(line) } else { line.phase.is_some() },
+                )
                 .unwrap_or(0);
             let lit = lines[first..].iter().take_while(|line| is_lit(line)).count();
             let from = first
@@ -61,13 +71,15 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
 /// The key's versions, with the arriving row on its way from the bottom line to its place among them.
 fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk: Walk) {
     let theme = canvas.theme;
-    let (passage, cells) = (passage(explorer, key), Cells::new(explorer, theme, None));
+    let (key_merge, cells) = (key_merge(explorer, key), Cells::new(explorer, theme, None));
     let lines = usize::from(area.height).saturating_sub(2);
     let has_closed = matches!(walk.phase, Some(Phase::Close | Phase::Append));
     let mut grid = cells.history_grid();
     grid.header.tail = Piece::default();
-    for version in &passage.before[passage.before.len().saturating_sub(lines.saturating_sub(2).max(1))..] {
-        let closed = passage
+    for version in
+        &key_merge.before[key_merge.before.len().saturating_sub(lines.saturating_sub(2).max(1))..]
+    {
+        let closed = key_merge
             .after
             .iter()
             .rfind(|after| (after.row, after.start) == (version.row, version.start))
@@ -80,8 +92,11 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
             if version.is_open() { Style::new() } else { theme.faint() },
         );
         if has_closed && closed.is_some() {
-            (row.mark, row.right[1].1, row.tail) =
-                (("~".into(), theme.changed()), theme.changed(), (theme.say(say::row_closed()), theme.changed()));
+            (row.mark, row.right[1].1, row.tail) = (
+                ("~".into(), theme.changed()),
+                theme.changed(),
+                (theme.say(say::row_closed()), theme.changed()),
+            );
         } else if is_matched {
             row.tail = (theme.say(say::row_matched()), theme.accent());
         }
@@ -95,10 +110,15 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
         Some(Phase::Close) => (beside, beside),
         Some(Phase::Append) => (beside, history),
     };
-    if let Some(&(arriving, own)) = passage.rows.iter().rfind(|(_, fate)| *fate != Fate::Absent) {
-        let compared = passage.was_open().filter(|_| walk.phase.is_some()).map(|open| open.row);
-        let opened: Option<&Version> = passage.after.iter().rfind(|version| version.start.day() == explorer.day());
-        let row = match opened.filter(|_| walk.phase == Some(Phase::Append) && walk.moving < MOVE_FRAMES / 2) {
+    if let Some(&(arriving, own)) = key_merge.rows.iter().rfind(|(_, fate)| *fate != Fate::Absent) {
+        let compared = key_merge.was_open().filter(|_| walk.phase.is_some()).map(|open| open.row);
+        let opened: Option<&Version> = key_merge
+            .after
+            .iter()
+            .rfind(|version| explorer.calendar().run_at(version.start) == explorer.run());
+        let row = match opened
+            .filter(|_| walk.phase == Some(Phase::Append) && walk.moving < MOVE_FRAMES / 2)
+        {
             Some(opened) => GridRow {
                 mark: ("+".into(), theme.open().bold()),
                 tail: (theme.say(say::row_appended()), theme.open()),
@@ -117,20 +137,23 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
                 }
             }
         };
-        grid.rows.resize(to + (from - to) * usize::from(walk.moving) / usize::from(MOVE_FRAMES), GridRow::default());
+        grid.rows.resize(
+            to + (from - to) * usize::from(walk.moving) / usize::from(MOVE_FRAMES),
+            GridRow::default(),
+        );
         grid.rows.push(row);
     }
     grid.draw(canvas, area);
     canvas.write(
         row(area, usize::from(area.height.max(1)) - 1),
-        &format!(" {}", theme.say(caption(&passage, walk))),
+        &format!(" {}", theme.say(caption(&key_merge, walk))),
         theme.strong(),
     );
 }
 
-fn caption(passage: &Passage, walk: Walk) -> Text {
-    let fate = passage.rows.last().map_or(Fate::NotRun, |(_, fate)| *fate);
-    let closes = passage.was_open().is_some_and(|open| !passage.after.contains(open));
+fn caption(key_merge: &KeyMerge, walk: Walk) -> Text {
+    let fate = key_merge.rows.last().map_or(Fate::NotRun, |(_, fate)| *fate);
+    let closes = key_merge.was_open().is_some_and(|open| !key_merge.after.contains(open));
     match (walk.phase, fate) {
         (None, Fate::Absent) => say::walk_absent(),
         (None, _) => say::walk_start(),
@@ -140,7 +163,9 @@ fn caption(passage: &Passage, walk: Walk) -> Text {
         (Some(Phase::Join), _) => say::walk_match(),
         (Some(Phase::Close), _) if closes => say::walk_close(),
         (Some(Phase::Close), _) => say::walk_no_close(),
-        (Some(Phase::Append), _) if passage.after.len() > passage.before.len() => say::walk_append(),
+        (Some(Phase::Append), _) if key_merge.after.len() > key_merge.before.len() => {
+            say::walk_append()
+        }
         (Some(Phase::Append), _) => say::walk_no_append(),
     }
 }

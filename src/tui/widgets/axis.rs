@@ -2,7 +2,7 @@
 
 use chrono::Datelike;
 
-use crate::table::{Day, Instant, Tick};
+use crate::table::{Day, Instant, Tick, Zone};
 
 const MINUTE: i64 = 60 * Instant::SECOND;
 const HOUR: i64 = 60 * MINUTE;
@@ -30,7 +30,8 @@ const UNITS: [(Tick, &str); 19] = [
 const FIRST_UNIT_OF_DAYS: usize = 8;
 
 /// An instant as the slider names it: the end of a day is that day.
-pub fn moment(instant: Instant) -> String {
+pub fn moment(instant: Instant, zone: Zone) -> String {
+    let instant = zone.local(instant);
     match instant {
         _ if instant == instant.day().end() => instant.day().to_string(),
         _ => instant.date_time().format("%Y-%m-%d %H:%M:%S").to_string(),
@@ -55,7 +56,9 @@ impl Axis {
 
     /// The instant at which a column begins, counted from the axis's start.
     pub fn edge(&self, offset: u16) -> Instant {
-        self.from + (i128::from(self.to - self.from) * i128::from(offset) / i128::from(self.width.max(1))) as i64
+        self.from
+            + (i128::from(self.to - self.from) * i128::from(offset) / i128::from(self.width.max(1)))
+                as i64
     }
 
     /// The instant in the middle of a column of the screen.
@@ -70,7 +73,7 @@ impl Axis {
     }
 
     /// Labels at round times, each with its offset, as many as have room.
-    pub fn labels(&self, is_timed: bool) -> Vec<(i32, String)> {
+    pub fn labels(&self, is_timed: bool, zone: Zone) -> Vec<(i32, String)> {
         let per_column = (self.to - self.from) / i64::from(self.width.max(1));
         let has_room = |(unit, pattern): &&(Tick, &str)| {
             unit.after(self.from) - self.from >= per_column * (pattern.len() as i64 + 4)
@@ -79,17 +82,24 @@ impl Axis {
             .iter()
             .find(has_room)
             .unwrap_or(&UNITS[UNITS.len() - 1]);
+        let from = zone.local(self.from);
         let first = match unit {
-            Tick::Micros(micros) if micros < Instant::DAY => Instant(self.from.0.div_euclid(micros) * micros),
-            Tick::Micros(_) => self.from.day().start(),
-            Tick::Months(_) => Day::from_ymd(self.from.day().date().year(), 1, 1).map_or(self.from, Day::start),
+            Tick::Micros(micros) if micros < Instant::DAY => {
+                Instant(from.0.div_euclid(micros) * micros)
+            }
+            Tick::Micros(_) => from.day().start(),
+            Tick::Months(_) => {
+                Day::from_ymd(from.day().date().year(), 1, 1).map_or(from, Day::start)
+            }
         };
         let ticks = std::iter::successors(Some(first), |tick| Some(unit.after(*tick)))
             .take(400)
-            .take_while(|tick| *tick < self.to);
+            .take_while(|tick| *tick < zone.local(self.to));
         ticks
-            .filter(|tick| *tick >= self.from)
-            .map(|tick| (self.offset(tick), tick.date_time().format(pattern).to_string()))
+            .filter(|tick| *tick >= from)
+            .map(|tick| {
+                (self.offset(zone.instant(tick)), tick.date_time().format(pattern).to_string())
+            })
             .collect()
     }
 }

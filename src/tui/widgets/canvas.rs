@@ -39,12 +39,21 @@ impl Canvas<'_> {
         if line.is_empty() {
             return line;
         }
-        let (x, _) =
-            self.buffer.set_stringn(line.x, line.y, self.theme.clip(text, line.width.into()), line.width.into(), style);
+        let (x, _) = self.buffer.set_stringn(
+            line.x,
+            line.y,
+            self.theme.clip(text, line.width.into()),
+            line.width.into(),
+            style,
+        );
         Rect { x, width: line.right() - x, ..line }
     }
 
-    pub fn write_all<'p>(&mut self, line: Rect, pieces: impl IntoIterator<Item = &'p Piece>) -> Rect {
+    pub fn write_all<'p>(
+        &mut self,
+        line: Rect,
+        pieces: impl IntoIterator<Item = &'p Piece>,
+    ) -> Rect {
         pieces.into_iter().fold(line, |rest, (text, style)| self.write(rest, text, *style))
     }
 
@@ -72,7 +81,11 @@ impl Canvas<'_> {
         for (index, line) in lines.iter().enumerate() {
             let place = row(area, usize::from(area.height).saturating_sub(lines.len()) / 2 + index);
             let margin = area.width.saturating_sub(line.width() as u16) / 2;
-            self.write(Rect { x: place.x + margin, width: place.width - margin, ..place }, line, self.theme.faint());
+            self.write(
+                Rect { x: place.x + margin, width: place.width - margin, ..place },
+                line,
+                self.theme.faint(),
+            );
         }
     }
 
@@ -87,7 +100,8 @@ impl Canvas<'_> {
         let inner = block.inner(area);
         Clear.render(area, self.buffer);
         block.render(area, self.buffer);
-        let (plain, line) = (Style::reset(), Rect { y: area.y, height: area.height.min(1), ..inner });
+        let (plain, line) =
+            (Style::reset(), Rect { y: area.y, height: area.height.min(1), ..inner });
         let mut rest = self.write(line, &format!(" {title} "), plain.patch(self.theme.strong()));
         for (text, style) in remark.iter().filter(|(text, _)| !text.is_empty()) {
             rest = self.write(rest, &format!("{} ", self.theme.glyphs.dot), plain.dim());

@@ -26,8 +26,16 @@ pub struct Cells<'a> {
 impl<'a> Cells<'a> {
     pub fn new(explorer: &'a Explorer, theme: Theme, current: Option<KeyId>) -> Self {
         let table = explorer.table();
-        let columns = table.schema.attributes().skip(explorer.gaze.column).take(MOST_COLUMNS).collect();
-        Cells { table, theme, columns, is_scrolled: explorer.gaze.column > 0, is_brief: false, current }
+        let columns =
+            table.schema.attributes().skip(explorer.state.column).take(MOST_COLUMNS).collect();
+        Cells {
+            table,
+            theme,
+            columns,
+            is_scrolled: explorer.state.column > 0,
+            is_brief: false,
+            current,
+        }
     }
 
     /// Shortens dates if `is_narrow` and all the table's days are within a year.
@@ -39,8 +47,18 @@ impl<'a> Cells<'a> {
     /// Starts at a column, if one is given, wherever the user has scrolled to.
     pub fn starting_at(self, first: Option<Column>) -> Self {
         let Some(first) = first else { return self };
-        let columns = self.table.schema.attributes().filter(|column| *column >= first).take(MOST_COLUMNS).collect();
-        Cells { columns, is_scrolled: self.table.schema.attributes().any(|column| column < first), ..self }
+        let columns = self
+            .table
+            .schema
+            .attributes()
+            .filter(|column| *column >= first)
+            .take(MOST_COLUMNS)
+            .collect();
+        Cells {
+            columns,
+            is_scrolled: self.table.schema.attributes().any(|column| column < first),
+            ..self
+        }
     }
 
     pub fn current(&self) -> Option<KeyId> {
@@ -54,7 +72,9 @@ impl<'a> Cells<'a> {
     fn names(&self, columns: &[Column]) -> Vec<Piece> {
         columns
             .iter()
-            .map(|&column| (visible::text(self.table.schema.name(column)).into_owned(), Style::new()))
+            .map(|&column| {
+                (visible::text(self.table.schema.name(column)).into_owned(), Style::new())
+            })
             .collect()
     }
 
@@ -72,19 +92,31 @@ impl<'a> Cells<'a> {
     pub fn history_grid(&self) -> Grid {
         let (mut grid, schema) = (self.grid(), &self.table.schema);
         let own = || self.names(&[schema.start_column(), schema.end_column()]);
-        grid.header.right =
-            if self.is_brief { vec![self.head(common::start()), self.head(common::end())] } else { own() };
+        grid.header.right = if self.is_brief {
+            vec![self.head(common::start()), self.head(common::end())]
+        } else {
+            own()
+        };
         grid
     }
 
     pub fn key_label(&self, key: KeyId) -> String {
-        self.table.key(key).parts().iter().map(|part| self.theme.value(part.as_deref())).collect::<Vec<_>>().join(",")
+        self.table
+            .key(key)
+            .parts()
+            .iter()
+            .map(|part| self.theme.value(part.as_deref()))
+            .collect::<Vec<_>>()
+            .join(",")
     }
 
     /// A row's values, with those that differ from `other`'s standing out.
     pub fn values(&self, row: RowId, other: Option<RowId>, style: Style) -> Vec<Piece> {
-        let changed: Vec<Column> =
-            other.into_iter().flat_map(|other| self.table.changes(other, row)).map(|(column, ..)| column).collect();
+        let changed: Vec<Column> = other
+            .into_iter()
+            .flat_map(|other| self.table.changes(other, row))
+            .map(|(column, ..)| column)
+            .collect();
         let shown = record::fields(self.table.rows.values(row))
             .enumerate()
             .filter(|(column, _)| self.columns.binary_search(&Column(*column)).is_ok());
@@ -103,7 +135,10 @@ impl<'a> Cells<'a> {
         let is_current = self.current == Some(key);
         let key_style = if is_current { self.theme.accent().bold() } else { style };
         GridRow {
-            mark: (if is_current { self.theme.glyphs.cursor } else { "" }.into(), self.theme.accent()),
+            mark: (
+                if is_current { self.theme.glyphs.cursor } else { "" }.into(),
+                self.theme.accent(),
+            ),
             left: self
                 .table
                 .key(key)
@@ -117,12 +152,19 @@ impl<'a> Cells<'a> {
         }
     }
 
-    pub fn version(&self, key: KeyId, version: &Version, other: Option<RowId>, style: Style) -> GridRow {
+    pub fn version(
+        &self,
+        key: KeyId,
+        version: &Version,
+        other: Option<RowId>,
+        style: Style,
+    ) -> GridRow {
         GridRow { right: self.dates(version, style), ..self.row(key, version.row, other, style) }
     }
 
     pub fn date(&self, instant: Instant) -> String {
-        let pattern = match (self.is_brief && !instant.is_dawn(), instant.is_midnight()) {
+        let instant = self.table.convention.zone.local(instant);
+        let pattern = match (self.is_brief && !instant.is_backdated(), instant.is_midnight()) {
             (true, true) => "%m-%d",
             (true, false) => "%m-%d %H:%M",
             (false, true) => "%Y-%m-%d",

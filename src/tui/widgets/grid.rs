@@ -47,12 +47,20 @@ impl Grid {
 
     pub fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let total = |widths: &[usize]| widths.iter().map(|width| width + GAP).sum::<usize>();
-        let (mut left, mut middle, right) =
-            (self.widths(|row| &row.left), self.widths(|row| &row.middle), self.widths(|row| &row.right));
+        let (mut left, mut middle, right) = (
+            self.widths(|row| &row.left),
+            self.widths(|row| &row.middle),
+            self.widths(|row| &row.right),
+        );
         let room = usize::from(area.width).saturating_sub(total(&right) + 1);
         // A long key gives way before the values do.
         while total(&left) + total(&middle).min(MIDDLE) > room
-            && left.iter_mut().max().filter(|widest| **widest > 12).map(|widest| *widest -= 1).is_some()
+            && left
+                .iter_mut()
+                .max()
+                .filter(|widest| **widest > 12)
+                .map(|widest| *widest -= 1)
+                .is_some()
         {}
         let room = room.saturating_sub(total(&left));
         let tail = self.rows.iter().map(|row| row.tail.0.width()).max().unwrap_or(0);
@@ -65,15 +73,20 @@ impl Grid {
             fits
         });
         let theme = canvas.theme;
-        for (index, cells) in [&self.header].into_iter().chain(&self.rows).enumerate().take(area.height.into()) {
+        for (index, cells) in
+            [&self.header].into_iter().chain(&self.rows).enumerate().take(area.height.into())
+        {
             let line = row(area, index);
             let style = |style: Style| if index == 0 { theme.faint() } else { style };
             let place = |x: usize, width: usize| {
-                Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }.intersection(line)
+                Rect { x: line.x.saturating_add(x as u16), width: width as u16, ..line }
+                    .intersection(line)
             };
             canvas.write(place(0, 1), &cells.mark.0, cells.mark.1);
             let mut x = 2;
-            for (pieces, widths) in [(&cells.left, &left), (&cells.middle, &middle), (&cells.right, &right)] {
+            for (pieces, widths) in
+                [(&cells.left, &left), (&cells.middle, &middle), (&cells.right, &right)]
+            {
                 let is_middle = std::ptr::eq(widths, &middle);
                 if index == 0 && is_middle && self.is_scrolled {
                     canvas.write(place(x - 1, 1), theme.glyphs.more[0], theme.accent());
@@ -89,7 +102,11 @@ impl Grid {
                 }
             }
             let rest = place(x, line.width.into());
-            canvas.write(rest, &keep_end(&cells.tail.0, rest.width.into(), theme.glyphs.ellipsis), style(cells.tail.1));
+            canvas.write(
+                rest,
+                &keep_end(&cells.tail.0, rest.width.into(), theme.glyphs.ellipsis),
+                style(cells.tail.1),
+            );
             cells.target.into_iter().for_each(|target| canvas.target(line, target));
         }
     }
@@ -100,7 +117,8 @@ fn keep_end(text: &str, width: usize, ellipsis: &str) -> String {
     if text.width() <= width {
         return text.into();
     }
-    let starts = text.match_indices('/').map(|(at, _)| at).chain(text.char_indices().map(|(at, _)| at));
+    let starts =
+        text.match_indices('/').map(|(at, _)| at).chain(text.char_indices().map(|(at, _)| at));
     let mut ends = starts.map(|at| &text[at..]).filter(|_| width > 4);
     ends.find(|end| end.width() < width).map(|end| format!("{ellipsis}{end}")).unwrap_or_default()
 }

@@ -20,24 +20,36 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
         canvas.write_all(line, [&brand]);
         return;
     };
-    let tab = |view: View, is_short: bool| match is_short && view != explorer.gaze.view {
+    let tab = |view: View, is_short: bool| match is_short && view != explorer.state.view {
         true => format!(" {} ", view as usize + 1),
         false => format!(" {} {} ", view as usize + 1, theme.say(view.name())),
     };
     let health = health(explorer, theme);
     let room = |is_short| {
-        usize::from(line.width)
-            .checked_sub(View::ALL.map(|view| tab(view, is_short).width()).iter().sum::<usize>() + health.0.width() + 2)
+        usize::from(line.width).checked_sub(
+            View::ALL.map(|view| tab(view, is_short).width()).iter().sum::<usize>()
+                + health.0.width()
+                + 2,
+        )
     };
-    let (is_short, spare) = room(false).map_or((true, room(true).unwrap_or(0)), |spare| (false, spare));
+    let (is_short, spare) =
+        room(false).map_or((true, room(true).unwrap_or(0)), |spare| (false, spare));
     let line = canvas.write_right(line, &[health]);
-    let title = theme.clip(&visible::text(&explorer.scene.data.home.location.title), spare.saturating_sub(1).min(32));
+    let title = theme.clip(
+        &visible::text(&explorer.scene.data.location().title),
+        spare.saturating_sub(1).min(32),
+    );
     // The table's name matters more than the program's.
     let brand = Some(brand).filter(|(brand, _)| brand.width() + title.width() < spare);
-    let mut rest = canvas.write_all(line, brand.iter().chain([&(format!(" {title} "), theme.strong())]));
+    let mut rest =
+        canvas.write_all(line, brand.iter().chain([&(format!(" {title} "), theme.strong())]));
     for view in View::ALL {
-        let style = if view == explorer.gaze.view { theme.selected() } else { theme.faint() };
-        rest = canvas.button(rest, &[(tab(view, is_short), style)], Target::Action(Action::Show(view)));
+        let style = if view == explorer.state.view { theme.selected() } else { theme.faint() };
+        rest = canvas.button(
+            rest,
+            &[(tab(view, is_short), style)],
+            Target::Action(Action::Show(view)),
+        );
     }
 
     let style = if matches!(explorer.scene.account, Account::WhatIf(..) | Account::Repair(_)) {
@@ -58,27 +70,35 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
         .filter(|_| !explorer.scene.mistakes().is_empty())
         .map(|cause| explorer.scene.data.headline(cause))
         .collect();
-    let rest = if mistakes.is_empty() { rest } else { canvas.write(rest, &dotted(mistakes), theme.imagined()) };
+    let rest = if mistakes.is_empty() {
+        rest
+    } else {
+        canvas.write(rest, &dotted(mistakes), theme.imagined())
+    };
     canvas.button(
         rest,
-        &[(dotted(explorer.scene.data.assumptions()), theme.faint())],
+        &[(dotted(explorer.scene.data.job_in_brief()), theme.faint())],
         Target::Action(Action::Assumptions),
     );
 }
 
 fn health(explorer: &Explorer, theme: Theme) -> Piece {
-    let (glyph, text, style) = match explorer.analysis.audit.as_ref().map(|audit| audit.faulty.len()) {
-        None if explorer.is_blindfolded => ("?", say::find_the_fault(), theme.changed()),
-        None => (theme.glyphs.ellipsis, say::checking(), theme.faint()),
-        Some(0) => (theme.glyphs.good, say::no_faults(), theme.open()),
-        Some(faulty) => (theme.glyphs.bad, common::keys(faulty), theme.fault()),
-    };
+    let (glyph, text, style) =
+        match explorer.analysis.audit.as_ref().map(|audit| audit.faulty.len()) {
+            None if explorer.is_blindfolded => ("?", say::find_the_fault(), theme.changed()),
+            None => (theme.glyphs.ellipsis, say::checking(), theme.faint()),
+            Some(0) if !explorer.scene.data.is_verified().unwrap_or(false) => {
+                ("?", say::not_verified(), theme.changed())
+            }
+            Some(0) => (theme.glyphs.good, say::no_faults(), theme.open()),
+            Some(faulty) => (theme.glyphs.bad, common::keys(faulty), theme.fault()),
+        };
     (format!("{glyph} {} ", theme.say(text)), style)
 }
 
 /// The filter in force, for a panel's title.
 pub fn filter(explorer: &Explorer, theme: Theme) -> Piece {
-    let text = explorer.gaze.filter.as_ref().map(|filter| match filter {
+    let text = explorer.state.filter.as_ref().map(|filter| match filter {
         Filter::Key(text) => say::key_has(text),
         Filter::Text(text) => say::value_has(text),
         Filter::Value(condition) => Text::plain(format!(
@@ -86,8 +106,10 @@ pub fn filter(explorer: &Explorer, theme: Theme) -> Piece {
             explorer.table().schema.name(condition.column),
             theme.value(condition.value.as_deref())
         )),
-        Filter::Changed => say::changed_on(explorer.day()),
+        Filter::Changed => say::changed_on(explorer.run_name()),
         Filter::Among(_, name) => name.clone(),
     });
-    text.map_or((String::new(), Style::new()), |text| (theme.say(say::filtered(text)), theme.changed()))
+    text.map_or((String::new(), Style::new()), |text| {
+        (theme.say(say::filtered(text)), theme.changed())
+    })
 }

@@ -67,10 +67,14 @@ impl Lane {
             let mut cells: Vec<(&str, Style)> = vec![(" ", Style::new()); width as usize];
             let mut labels = Vec::new();
             let (mut last_start, mut reached) = (-2, None);
-            for (index, version) in
-                self.chain.iter().enumerate().filter(|(index, _)| usize::from(self.tracks[*index]) == track)
+            for (index, version) in self
+                .chain
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| usize::from(self.tracks[*index]) == track)
             {
-                let (start, end) = (axis.offset(version.start), axis.offset(version.end).min(width));
+                let (start, end) =
+                    (axis.offset(version.start), axis.offset(version.end).min(width));
                 let gap_from = reached.replace(end.max(start + 1)).filter(|_| track == 0);
                 let mut put = |from: i32, to: i32, glyph, style| {
                     cells
@@ -95,12 +99,22 @@ impl Lane {
                     (true, _) => put(start, end, glyphs.gap, theme.faint()),
                     (_, true) => {
                         put(start, width, glyphs.open_bar, style);
-                        put(axis.offset(ruler.merged).max(start + 1), width, glyphs.unmerged_bar, theme.faint());
+                        put(
+                            axis.offset(ruler.merged).max(start + 1),
+                            width,
+                            glyphs.unmerged_bar,
+                            theme.faint(),
+                        );
                         put(width - 1, width, glyphs.open, style);
                     }
                     (_, false) => {
                         put(start, end, glyphs.closed_bar, style);
-                        put(end - 1, if version.end <= axis.to { end } else { 0 }, glyphs.close, style);
+                        put(
+                            end - 1,
+                            if version.end <= axis.to { end } else { 0 },
+                            glyphs.close,
+                            style,
+                        );
                     }
                 }
                 let head = if start < 0 {
@@ -110,11 +124,17 @@ impl Lane {
                 } else {
                     glyphs.start
                 };
-                put(start.max(0), start.max(0) + 1, if is_marker { glyphs.close } else { head }, style);
+                put(
+                    start.max(0),
+                    start.max(0) + 1,
+                    if is_marker { glyphs.close } else { head },
+                    style,
+                );
                 last_start = start;
                 let room = end - start.max(0) - 3;
                 if room >= 2 && !is_marker {
-                    let is_asked = ruler.needle.is_some_and(|(_, asked)| version.is_valid_at(asked));
+                    let is_asked =
+                        ruler.needle.is_some_and(|(_, asked)| version.is_valid_at(asked));
                     labels.push((
                         start.max(0) + 2,
                         self.label(index, ruler, theme, room as usize),
@@ -122,7 +142,10 @@ impl Lane {
                     ));
                 }
             }
-            if let Some(cell) = ruler.needle.and_then(|(at, _)| cells.get_mut(usize::try_from(axis.offset(at)).ok()?)) {
+            if let Some(cell) = ruler
+                .needle
+                .and_then(|(at, _)| cells.get_mut(usize::try_from(axis.offset(at)).ok()?))
+            {
                 let crossings = [
                     (" ", glyphs.needle),
                     (glyphs.gap, glyphs.needle),
@@ -136,7 +159,11 @@ impl Lane {
                     .map_or(*cell, |(_, crossing)| (crossing, theme.accent()));
             }
             let line = row(area, track);
-            let from = |offset: i32| Rect { x: axis.x + offset as u16, width: axis.width - offset as u16, ..line };
+            let from = |offset: i32| Rect {
+                x: axis.x + offset as u16,
+                width: axis.width - offset as u16,
+                ..line
+            };
             for (offset, (glyph, style)) in (0..).zip(cells) {
                 if let Some(cell) = canvas.buffer.cell_mut((axis.x + offset, line.y)) {
                     cell.set_symbol(glyph).set_style(style);
@@ -162,12 +189,16 @@ impl Lane {
             .flat_map(|other| table.changes(other.row, row))
             .filter(|(column, ..)| Some(*column) >= ruler.column);
         let mut fields: Vec<_> = changed.map(|(.., new)| new).take(4).collect();
-        fields.extend(ruler.column.filter(|_| fields.is_empty()).map(|column| table.rows.field(row, column)));
+        fields.extend(
+            ruler.column.filter(|_| fields.is_empty()).map(|column| table.rows.field(row, column)),
+        );
         let mut label = String::new();
         for value in fields.iter().map(|field| theme.value(field.value().as_deref())) {
             match label.is_empty() {
                 true if value.width() <= room || room >= 6 => label = theme.clip(&value, room),
-                false if label.width() + 1 + value.width() <= room => label = format!("{label} {value}"),
+                false if label.width() + 1 + value.width() <= room => {
+                    label = format!("{label} {value}")
+                }
                 _ => break,
             }
         }
@@ -179,14 +210,20 @@ impl Ruler<'_> {
     /// The dates above the lanes.
     pub fn draw(&self, canvas: &mut Canvas, line: Rect) {
         let (axis, theme) = (self.axis, canvas.theme);
-        let from = |offset: i32| Rect { x: axis.x + offset as u16, width: axis.width - offset as u16, ..line };
-        if let Some(offset) =
-            self.needle.map(|(at, _)| axis.offset(at)).filter(|offset| (0..axis.width.into()).contains(offset))
+        let from = |offset: i32| Rect {
+            x: axis.x + offset as u16,
+            width: axis.width - offset as u16,
+            ..line
+        };
+        if let Some(offset) = self
+            .needle
+            .map(|(at, _)| axis.offset(at))
+            .filter(|offset| (0..axis.width.into()).contains(offset))
         {
             canvas.write(from(offset), theme.glyphs.needle, theme.accent());
         }
         for (offset, label) in axis
-            .labels(self.table.convention.timed)
+            .labels(self.table.convention.timed, self.table.convention.zone)
             .into_iter()
             .filter(|(offset, label)| *offset as usize + label.len() <= axis.width.into())
         {
@@ -201,12 +238,18 @@ pub fn as_text(table: &Table, chain: &[Version], theme: Theme, width: u16) -> St
         chain
             .iter()
             .flat_map(|version| [version.start, version.end])
-            .filter(|edge| *edge != Instant::OPEN && !edge.is_dawn())
+            .filter(|edge| *edge != Instant::OPEN && !edge.is_backdated())
     };
     let (from, last) = edges().min().zip(edges().max()).unwrap_or((Instant(0), Instant(0)));
     let least = if table.convention.timed { Instant::SECOND } else { Instant::DAY };
     let axis = Axis { from, to: last + ((last - from) / 4).max(least), x: 0, width };
-    let ruler = Ruler { table, axis, needle: None, merged: Instant::OPEN, column: table.schema.attributes().next() };
+    let ruler = Ruler {
+        table,
+        axis,
+        needle: None,
+        merged: Instant::OPEN,
+        column: table.schema.attributes().next(),
+    };
     let lane = Lane::new(table, chain.to_vec());
     let area = Rect::new(0, 0, width, lane.height() as u16 + 1);
     let mut buffer = Buffer::empty(area);

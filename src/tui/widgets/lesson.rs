@@ -18,10 +18,13 @@ pub struct Caption {
 impl Caption {
     pub fn of(course: &Course, theme: Theme, width: u16) -> Caption {
         let (text, style) = match &course.verdict {
-            Some((true, text)) => (format!("{} {}", theme.glyphs.good, theme.say(text.clone())), theme.open()),
-            Some((false, text)) => {
-                (format!("{} {}", theme.glyphs.bad, theme.say(text.clone())), theme.changed().not_bold())
+            Some((true, text)) => {
+                (format!("{} {}", theme.glyphs.good, theme.say(text.clone())), theme.open())
             }
+            Some((false, text)) => (
+                format!("{} {}", theme.glyphs.bad, theme.say(text.clone())),
+                theme.changed().not_bold(),
+            ),
             None => (theme.say(course.step().say.clone()), Style::new()),
         };
         Caption {
@@ -45,7 +48,11 @@ impl Caption {
         for (index, line) in self.lines.iter().enumerate() {
             canvas.write_all(row(inner, index), [line]);
         }
-        let bottom = Rect { x: inner.x, width: inner.width, ..row(area, usize::from(area.height.max(1)) - 1) };
+        let bottom = Rect {
+            x: inner.x,
+            width: inner.width,
+            ..row(area, usize::from(area.height.max(1)) - 1)
+        };
         canvas.write_right(bottom, &[(format!(" {} ", self.next), theme.accent().bold())]);
     }
 }

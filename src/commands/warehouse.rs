@@ -1,0 +1,366 @@
+//! Describes a table to the `sql` module: from its files, or from its settings alone.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::{Dataset, rivals};
+use crate::infer::{self, Dating, Layout};
+use crate::job::{Decision, FILE_NAME, Job, Runs, Settings, Starts, typed};
+use crate::merge::RunId;
+use crate::query::When;
+use crate::sink::atomic;
+use crate::source::{Location, Need, Progress, Sample, locate};
+use crate::sql::{DateFormat, Dialect, Line, Script, TableName, Warehouse};
+use crate::table::record::Field;
+use crate::table::{
+    Column, Convention, Day, Generated, Instant, OnChange, Role, Schema, Spelling, names, value,
+};
+use crate::words::{Lang, Result, Text, commands, sql as say};
+
+/// Opens the settings of an export, and so tells its folder from anyone else's.
+const EXPORT_MARK: &str = "# The settings of a table exported by `lalian sql suspects`.\n";
+
+impl Dataset {
+    /// The Spark script that does a run.
+    pub(crate) fn merge_sql(&self, run: RunId) -> Result<Vec<Line>> {
+        self.confirm_sql_follows_job()?;
+        let day = self.zipper.calendar.day(run).unwrap_or(Day(1));
+        self.warehouse().script(
+            &Script::Merge { day, keep: None, allow_gaps: false, allow_deletes: false },
+            Lang::En,
+        )
+    }
+
+    /// A rule that the templates do not have is refused by name, and never left out.
+    fn confirm_sql_follows_job(&self) -> Result<()> {
+        let (job, rules) = (self.job(), &self.job().rules);
+        let is_made =
+            |column: &Column| job.expression(*column).is_some() && !job.is_plain_copy(*column);
+        let is_overwritten = |column: &Column| {
+            matches!(
+                job.schema.role(*column),
+                Role::Supplied(OnChange::Overwritten | OnChange::OverwrittenWhileOpen)
+            )
+        };
+        let has_own_starts = rules.starts != Starts::Partition && !job.convention.timed;
+        let has_delete_words =
+            rules.deletes.as_ref().is_some_and(|deletes| deletes.values.len() > 1);
+        let has_other_rules =
+            rules.filter.is_some() || rules.backdates() || rules.runs != Runs::Daily;
+        let unfollowed = job
+            .schema
+            .columns()
+            .find(is_made)
+            .map(|column| rivals::in_words(Decision::Column(column), job))
+            .or(job
+                .schema
+                .columns()
+                .find(is_overwritten)
+                .map(|column| crate::words::job::overwriting(job.schema.name(column))))
+            .or((has_own_starts || has_delete_words || has_other_rules)
+                .then(|| Text::join(job.rules_in_words(), ", ")));
+        unfollowed.map_or(Ok(()), |rule| Err(say::learned_rule(rule)))
+    }
+
+    /// The `WHERE` of the `asof` job.
+    pub(crate) fn as_of_where(&self, instant: Instant) -> String {
+        self.warehouse().where_valid(When::at(instant))
+    }
+
+    pub(crate) fn warehouse(&self) -> Warehouse {
+        let (table, job, rules) = (self.table(), self.job(), &self.job().rules);
+        let mut described = describe(
+            &self.location().title,
+            table.schema.clone(),
+            table.convention.clone(),
+            self.settings(),
+        );
+        let name = |index: usize| job.partition_columns[index].clone();
+        let copy = self
+            .files()
+            .copies
+            .values()
+            .next()
+            .and_then(|copy| copy.folder.file_name()?.to_str()?.split_once('='));
+        let open_ends =
+            self.tally.open_ends.iter().map(|(end, _)| Field(end).value().map(String::from));
+        Warehouse {
+            other_open_ends: open_ends.collect(),
+            day_format: self.day_format().unwrap_or(described.day_format),
+            copies: copy.map(|(column, day)| {
+                (column.to_owned(), DateFormat::like(day).unwrap_or_default())
+            }),
+            feed: rules.feed,
+            unchanged: rules.unchanged,
+            day_offset: rules.day_offset,
+            // Without partitions the job knows nothing of columns that only partitions have.
+            deleted_when: rules
+                .deletes
+                .as_ref()
+                .map(|deletes| (name(deletes.column), deletes.values.first().cloned()))
+                .or(described.deleted_when.take()),
+            order_by: rules.order_by.map(name).or(described.order_by.take()),
+            created: rules.created.map(name).or(described.created.take()),
+            ..described
+        }
+    }
+
+    /// How the partitions spell their day, in its column or in their folders' names.
+    fn day_format(&self) -> Option<DateFormat> {
+        let files = self.files();
+        let first = files.partitions.iter().find(|partition| !partition.input.is_empty())?;
+        match self.job().rules.day_column {
+            Some(column) => {
+                let head = files.partition_columns.sample(
+                    std::slice::from_ref(first),
+                    |_| crate::source::Pick::First(1),
+                    Some(self.zone()),
+                );
+                DateFormat::like(head.ok()?.column(column).next()?)
+            }
+            None => first.input.file.path_columns().find_map(|(_, value)| DateFormat::like(value?)),
+        }
+    }
+}
+
+/// What the settings say, whether or not there are files.
+fn describe(title: &str, schema: Schema, convention: Convention, settings: &Settings) -> Warehouse {
+    let history = TableName::from_title(title);
+    let deleted_when = |text: &str| {
+        text.split_once('=')
+            .map_or((text.into(), None), |(name, value)| (name.into(), Some(value.into())))
+    };
+    Warehouse {
+        dialect: Dialect::Spark,
+        partitions: history.with_suffix("_daily"),
+        history,
+        other_open_ends: Vec::new(),
+        date_type: None,
+        day_column: settings.day_column.clone().unwrap_or("dt".into()),
+        day_format: DateFormat::of(&convention.start_spelling).unwrap_or_default(),
+        day_offset: settings.day_offset.unwrap_or(0).into(),
+        copies: None,
+        feed: settings.feed.unwrap_or_default(),
+        unchanged: settings.unchanged.unwrap_or_default(),
+        deleted_when: settings.deleted_when.as_deref().map(deleted_when),
+        order_by: settings.order_by.clone(),
+        created: settings.created.clone(),
+        schema,
+        convention,
+    }
+}
+
+/// A table to write SQL for.
+pub struct Described {
+    pub table: Warehouse,
+    pub settings: Settings,
+    /// The files that it was learned from, if there are any.
+    pub sample: Option<Dataset>,
+    is_sure_of_ends: bool,
+}
+
+impl Described {
+    pub fn find(path: Option<&Path>, flags: &Settings, progress: &Progress) -> Result<Described> {
+        let Some(location) = Location::find(path, flags)? else {
+            let file = Some(Path::new(FILE_NAME))
+                .filter(|file| file.is_file())
+                .map(locate::read_settings)
+                .transpose()?;
+            return Described::from_settings("", flags.or(file.as_ref().unwrap_or(flags)));
+        };
+        // A settings file may name data that is only in the warehouse. A flag's path must be there.
+        let has_files = |root: &PathBuf| {
+            root == Path::new("-") || (root.exists() && !is_without_data(&location, root))
+        };
+        let Settings { history, partitions, .. } = &location.settings;
+        if flags.history.is_none()
+            && flags.partitions.is_empty()
+            && !history.iter().chain(partitions).any(has_files)
+        {
+            return Described::from_settings(&location.title, location.settings);
+        }
+        let settings = location.settings.clone();
+        let sample = Dataset::load(location, Need::Everything, progress)?;
+        let mut table = sample.warehouse();
+        table.day_column = settings.day_column.clone().unwrap_or(table.day_column);
+        Ok(Described {
+            table,
+            settings,
+            is_sure_of_ends: !sample.opened.learned.has_unknown_ends(),
+            sample: Some(sample),
+        })
+    }
+
+    fn from_settings(title: &str, settings: Settings) -> Result<Described> {
+        let columns = &settings.columns;
+        if columns.is_empty() {
+            return Err(say::no_description());
+        }
+        if settings.key.is_empty() {
+            return Err(say::no_key());
+        }
+        let is_repeat = |index: &usize| {
+            columns[..*index].iter().any(|name| name.eq_ignore_ascii_case(&columns[*index]))
+        };
+        if let Some(index) = (0..columns.len()).find(is_repeat) {
+            return Err(say::repeated_column(&columns[index]));
+        }
+        let job = described_job(&settings)?;
+        let ends = settings.ends.or(infer::family_ends(&job));
+        let convention = Convention { ends: ends.unwrap_or(job.convention.ends), ..job.convention };
+        let table = describe(title, job.schema, convention, &settings);
+        Ok(Described { table, settings, sample: None, is_sure_of_ends: ends.is_some() })
+    }
+
+    /// Takes `COL=VALUE` for the column that says whether a version is open, and its word for yes.
+    pub fn set_current_flag(&mut self, text: &str) -> Result<()> {
+        let (schema, (name, yes)) =
+            (&mut self.table.schema, typed::condition(text, "--current-flag")?);
+        let column = Column(typed::column(&schema.values, name, "--current-flag")?);
+        let pair = value::TRUTHS.iter().find(|pair| pair[0].eq_ignore_ascii_case(yes));
+        let no = pair.ok_or_else(|| say::not_a_flag_word(yes))?[1];
+        let no = match yes.chars().filter(char::is_ascii_uppercase).count() {
+            0 => no.to_owned(),
+            1 => no[..1].to_uppercase() + &no[1..],
+            _ => no.to_uppercase(),
+        };
+        schema.set_role(column, Role::Generated(Generated::CurrentFlag([yes.to_owned(), no])));
+        Ok(())
+    }
+
+    /// Whether nothing but the default says what the partitions hold.
+    pub fn assumes_feed(&self) -> bool {
+        self.settings.feed.is_none()
+            && self.sample.as_ref().is_none_or(|sample| !sample.has_partitions())
+    }
+
+    /// Stops a job whose SQL would rest on a guess.
+    pub fn confirm(&self, job: &Script, allow_nulls: bool) -> Result<()> {
+        let schema = &self.table.schema;
+        if !self.is_sure_of_ends
+            && !matches!(job, Script::Init { .. } | Script::AsOf { when: When::Current, .. })
+        {
+            return Err(commands::unsure_ends());
+        }
+        let is_flagless = self.sample.is_none()
+            && schema.current_flags().is_empty()
+            && !matches!(job, Script::AsOf { .. });
+        if let Some(name) =
+            schema.values.iter().find(|name| is_flagless && names::is_current_flag(name))
+        {
+            return Err(say::unknown_flag_words(name));
+        }
+        if !matches!(job, Script::AsOf { .. } | Script::Rollback { .. }) {
+            self.sample.as_ref().map_or(Ok(()), Dataset::confirm_sql_follows_job)?;
+        }
+        if !matches!(job, Script::Init { .. } | Script::Merge { .. }) {
+            return Ok(());
+        }
+        let flag = schema.current_flags().first().map(|flag| flag.column);
+        let unfed: Vec<Column> = schema
+            .columns()
+            .filter(|column| !schema.is_supplied(*column) && Some(*column) != flag)
+            .collect();
+        if !allow_nulls && !unfed.is_empty() {
+            return Err(commands::unfillable(schema.names(&unfed).join(", ")));
+        }
+        self.sample.as_ref().map_or(Ok(()), Dataset::confirm_aligned)
+    }
+
+    /// The names of the history and the partitions within an export.
+    pub fn export_names(&self) -> [&'static str; 2] {
+        match self.table.dialect {
+            Dialect::Spark => ["history", "partitions"],
+            Dialect::Duckdb => ["history.parquet", "partitions.parquet"],
+        }
+    }
+
+    /// Makes the folder of an export and writes its settings, which Spark cannot: it writes only
+    /// folders of parts. Mostly broken keys would mislead inference, so nothing is left to it.
+    pub fn prepare_export(&self, folder: &Path, through: Option<Day>) -> Result<PathBuf> {
+        let (table, schema, path) = (&self.table, &self.table.schema, folder.join(FILE_NAME));
+        let is_export =
+            std::fs::read_to_string(&path).is_ok_and(|text| text.starts_with(EXPORT_MARK));
+        if !is_export && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(say::export_in_use(folder.display()));
+        }
+        let [history, partitions] = self.export_names();
+        let deleted_when = |(name, value): &(String, Option<String>)| {
+            value.as_ref().map_or(name.clone(), |value| format!("{name}={value}"))
+        };
+        let settings = Settings {
+            history: Some(history.into()),
+            partitions: vec![partitions.into()],
+            key: schema.names(&schema.key),
+            start: Some(schema.start.clone()),
+            end: Some(schema.end.clone()),
+            ends: Some(table.convention.ends),
+            open_end: Some(table.convention.open_end.clone().unwrap_or("NULL".into())),
+            timezone: self.settings.timezone.clone(),
+            day_column: Some(table.day_column.clone()),
+            feed: Some(table.feed),
+            unchanged: Some(table.unchanged),
+            track: schema.names(schema.tracked()),
+            deleted_when: table.deleted_when.as_ref().map(deleted_when),
+            order_by: table.order_by.clone(),
+            created: table.created.clone(),
+            day_offset: Some(table.day_offset as i16).filter(|days| *days != 0),
+            through: through.map(|day| day.to_string()),
+            ..Settings::default()
+        };
+        let text = format!("{EXPORT_MARK}{}", settings.to_toml()?);
+        std::fs::create_dir_all(folder)
+            .map_err(|error| atomic::failure(error).in_file(folder.display()))?;
+        atomic::file(&path, &path, |file| {
+            file.write_all(text.as_bytes()).map_err(atomic::failure)
+        })?;
+        Ok(path)
+    }
+}
+
+/// The columns and conventions of a table of which there is not one row.
+fn described_job(settings: &Settings) -> Result<Job> {
+    let interval = settings.given_interval(settings.columns.len());
+    let is_value = |name: &&String| {
+        !interval.iter().flatten().any(|role| Schema::fold(role) == Schema::fold(name))
+    };
+    let values = Sample::empty(settings.columns.iter().filter(is_value).cloned().collect());
+    let settings =
+        &Settings { start: interval[0].clone(), end: interval[1].clone(), ..settings.clone() };
+    let mut job = Layout::of_partitions(&values, &Dating::default(), settings)?.job(&[]);
+    let schema = &mut job.schema;
+    let key =
+        settings.key.iter().map(|name| settings.column_in("key", name, &values.names).map(Column));
+    schema.key = key.collect::<Result<_>>()?;
+    let deletes = settings.deleted_when.as_deref().and_then(|rule| rule.split('=').next());
+    let given = infer::settings_by_column(&job, settings)?;
+    for column in job.schema.attributes().collect::<Vec<_>>() {
+        let name = job.schema.name(column);
+        let is_carried = names::is_bookkeeping(name)
+            || deletes.and_then(|name| job.schema.find(name)) == Some(column);
+        let role = match given[column.0].on_change() {
+            _ if names::is_delete_marker(name) => {
+                Role::Generated(Generated::DeleteMarker(["true".into(), "false".into()]))
+            }
+            Some(on_change) => Role::Supplied(on_change),
+            None => Role::Supplied(if is_carried { OnChange::Carried } else { OnChange::Tracked }),
+        };
+        job.schema.set_role(column, role);
+    }
+    if names::is_tool_pair(&job.schema.start, &job.schema.end) {
+        job.convention.timed = true;
+    }
+    let like_open_end = job
+        .convention
+        .open_end
+        .as_deref()
+        .and_then(|end| Spelling::learn(&[end], Default::default()));
+    if let Some(spelling) = like_open_end.filter(|spelling| DateFormat::of(spelling).is_some()) {
+        (job.convention.start_spelling, job.convention.end_spelling) = (spelling, spelling);
+    }
+    Ok(job)
+}
+
+fn is_without_data(location: &Location, root: &Path) -> bool {
+    location.list(root, &mut Vec::new()).is_ok_and(|files| files.is_empty())
+}

@@ -1,0 +1,73 @@
+//! The rows that a job is learned from, which are the same for every command.
+
+use std::borrow::Cow;
+
+use super::Dating;
+use crate::job::Job;
+use crate::merge::Known;
+use crate::source::Sample;
+use crate::table::{Column, Instant};
+
+#[derive(Clone)]
+pub struct Evidence {
+    pub history: Sample,
+    pub partitions: Sample,
+    /// The first rows of the first and last partitions, whichever keys they have. A small
+    /// partition of a large table may have no other row in the sample.
+    pub heads: Sample,
+    pub extent: super::sampling::Extent,
+    pub dating: Dating,
+    pub known: Known,
+}
+
+impl Evidence {
+    pub fn has_partitions(&self) -> bool {
+        !self.partitions.names.is_empty()
+    }
+
+    /// Without the rows that were taken because some other column than the key's has the ending.
+    pub(super) fn of_whole_chains(&self, job: &Job) -> Cow<'_, Evidence> {
+        let super::sampling::Extent::KeysEnding { column, ending } = &self.extent else {
+            return Cow::Borrowed(self);
+        };
+        let is_sampled =
+            |value: Option<&str>| value.is_some_and(|value| value.ends_with(ending.as_str()));
+        let place = job.schema.file_order.iter().position(|own| own == column);
+        let history = self
+            .history
+            .filtered(|row| place.is_some_and(|place| is_sampled(self.history.get(row, place))));
+        let of_partition =
+            |row: usize| self.partitions.evaluate(job.expression(*column)?, row, job.dates());
+        let partitions = self.partitions.filtered(|row| is_sampled(of_partition(row).as_deref()));
+        let Evidence { heads, extent, dating, known, .. } = self;
+        Cow::Owned(Evidence {
+            history,
+            partitions,
+            heads: heads.clone(),
+            extent: extent.clone(),
+            dating: dating.clone(),
+            known: known.clone(),
+        })
+    }
+
+    /// The column by which keys were sampled, which the key must then include.
+    pub(super) fn sampled_column(&self) -> Option<Column> {
+        match &self.extent {
+            super::sampling::Extent::KeysEnding { column, .. } => Some(*column),
+            _ => None,
+        }
+    }
+
+    /// The day or hour of a sampled row's partition.
+    pub(super) fn date(&self, row: usize, job: &Job) -> Option<Instant> {
+        match job.rules.day_column {
+            Some(column) => job.dates().wall(self.partitions.get(row, column)?),
+            None => self.partitions.path_date(row),
+        }
+    }
+
+    /// The values that one of the partitions' columns is seen to have, less NULL.
+    pub(super) fn values(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        self.heads.column(column).chain(self.partitions.column(column))
+    }
+}

@@ -1,0 +1,407 @@
+//! Decides the key: the columns under which the history forms chains, and the partitions join them.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::history_sample::{HistorySample, key_hash};
+use super::{Evidence, columns};
+use crate::job::{Expression, Job, Settings};
+use crate::merge::SEVERAL;
+use crate::table::{Column, Instant, names};
+use crate::words::{Result, job as say};
+
+/// Keys stand near the start of a table or are named like ids, so no more columns than this are tried.
+const MOST_CANDIDATES: usize = 32;
+const WIDEST: usize = 5;
+/// A write is worked out again under each of these.
+const MOST_RIVALS: usize = 3;
+
+/// The key's columns, each with how the partitions give it, if they do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Key(Vec<(Column, Option<Expression>)>);
+
+impl Key {
+    pub fn apply(&self, job: &mut Job) {
+        job.schema.key = self.0.iter().map(|(column, _)| *column).collect();
+        for (column, expression) in &self.0 {
+            job.expressions[column.0].clone_from(expression);
+        }
+    }
+}
+
+pub struct Choice {
+    pub best: Key,
+    /// Other keys that the rows fit as well.
+    pub rivals: Vec<Key>,
+    /// How many sampled versions follow another under the best.
+    pub links: usize,
+}
+
+/// A column that may be part of the key, with the hash of its value in each sampled row.
+struct Candidate {
+    column: Column,
+    joined_by: Option<Expression>,
+    is_named_as_id: bool,
+    is_nameless: bool,
+    is_dated: bool,
+    has_nulls: bool,
+    hashes: Vec<u64>,
+}
+
+/// A sampled row of the history or of a partition.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sighting {
+    start: Instant,
+    /// None for a partition's row.
+    end: Option<Instant>,
+    content: u64,
+}
+
+/// How the sample looks when it is grouped by some columns.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Fit {
+    /// Stored rows, and keys in a partition, whose key has been seen at an earlier time.
+    returns: usize,
+    /// Different rows of one key that are valid at once.
+    overlaps: usize,
+    /// Versions that begin where another ends.
+    links: usize,
+}
+
+impl Fit {
+    /// A column with few values returns often and overlaps as often; one that is new on every
+    /// version does neither. Only the key returns without overlapping.
+    fn score(&self) -> i64 {
+        self.returns as i64 - self.overlaps as i64
+    }
+}
+
+struct Search {
+    candidates: Vec<Candidate>,
+    sightings: Vec<Sighting>,
+    /// Whether a key may have only one row in a partition, as it must where nothing else shows it.
+    counts_repeats: bool,
+}
+
+/// Some candidates, by their places, and their fit.
+type Tried = (Vec<usize>, Fit);
+
+pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Choice> {
+    let (schema, history) = (&job.schema, HistorySample::of(&evidence.history, job));
+    if schema.values.is_empty() {
+        return Err(say::no_key_column());
+    }
+    let given =
+        settings.key.iter().map(|name| settings.column_in("key", name, &schema.values).map(Column));
+    let given = given.collect::<Result<Vec<Column>>>()?;
+    let columns = if given.is_empty() {
+        plausible_columns(job, evidence.sampled_column())
+    } else {
+        given.clone()
+    };
+    let joins = columns::join_columns(job, &history, evidence, &columns, settings)?;
+    let search = Search::new(
+        job,
+        &history,
+        evidence,
+        columns.into_iter().zip(joins).collect(),
+        given.is_empty(),
+        settings,
+    );
+    if !given.is_empty() {
+        let all: Vec<usize> = (0..given.len()).collect();
+        return Ok(Choice {
+            best: search.key(&all),
+            rivals: Vec::new(),
+            links: search.fit(&all).links,
+        });
+    }
+    let mut tried = search.tried();
+    let sampled = search
+        .candidates
+        .iter()
+        .position(|candidate| Some(candidate.column) == evidence.sampled_column());
+    if let Some(sampled) = sampled {
+        tried.retain(|(key, _)| key.contains(&sampled));
+        tried.push((vec![sampled], search.fit(&[sampled])));
+    }
+    tried.sort_by_key(|(key, _)| search.likeliness(key));
+    tried.dedup();
+    let mut best = search.best(&tried);
+    let mut rivals: Vec<&Tried> =
+        tried.iter().filter(|other| search.is_rival(other, best)).collect();
+    rivals.sort_by_key(|(key, fit)| (Reverse(fit.score()), search.likeliness(key)));
+    rivals.truncate(MOST_RIVALS);
+    // Too few rows to prove another key are still enough to make it the likelier.
+    if let Some(other) = rivals
+        .first_mut()
+        .filter(|other| other.0.len() == best.0.len() && other.1.links > best.1.links)
+    {
+        std::mem::swap(&mut best, other);
+    }
+    Ok(Choice {
+        best: search.key(&best.0),
+        rivals: rivals.iter().map(|(key, _)| search.key(key)).collect(),
+        links: best.1.links,
+    })
+}
+
+/// The columns that the job does not write itself: the first few, and those named like ids.
+fn plausible_columns(job: &Job, sampled: Option<Column>) -> Vec<Column> {
+    let name = |column: &Column| job.schema.name(*column);
+    let is_the_jobs = |column: &Column| {
+        names::is_bookkeeping(name(column)) || names::is_current_flag(name(column))
+    };
+    let mut columns: Vec<Column> =
+        job.schema.columns().filter(|column| !is_the_jobs(column)).collect();
+    if columns.is_empty() {
+        columns = job.schema.columns().collect();
+    }
+    columns.sort_by_key(|column| {
+        (Some(*column) != sampled, column.0 >= MOST_CANDIDATES / 2 && !names::is_id(name(column)))
+    });
+    columns.truncate(MOST_CANDIDATES);
+    columns.sort_unstable();
+    columns
+}
+
+impl Search {
+    fn new(
+        job: &Job,
+        history: &HistorySample,
+        evidence: &Evidence,
+        mut joins: Vec<(Column, Option<Expression>)>,
+        is_open: bool,
+        settings: &Settings,
+    ) -> Search {
+        // A column that the partitions do not have cannot be what joins them.
+        if is_open && joins.iter().any(|(_, join)| join.is_some()) {
+            joins.retain(|(_, join)| join.is_some());
+        }
+        let (partitions, is_joined) =
+            (&evidence.partitions, joins.iter().all(|(_, join)| join.is_some()));
+        let dated_rows = partitions
+            .rows()
+            .filter(|_| is_joined)
+            .filter_map(|row| Some((row, evidence.date(row, job)?)));
+        let arrivals: Vec<(usize, Instant)> = dated_rows.collect();
+        let candidate = |(column, joined_by): (Column, Option<Expression>)| {
+            let stored =
+                history.rows.iter().map(|row| key_hash([history.get(row, column)].into_iter()));
+            let value = |row: usize| partitions.evaluate(joined_by.as_ref()?, row, job.dates());
+            let arriving = arrivals.iter().map(|(row, _)| key_hash([value(*row)].into_iter()));
+            let source = joined_by
+                .as_ref()
+                .and_then(Expression::as_column)
+                .filter(|_| history.rows.is_empty());
+            let is_dated = source.map_or_else(
+                || history.is_dated(column),
+                |source| super::interval_columns::Profile::of(partitions, source).is_dated(),
+            );
+            Candidate {
+                column,
+                hashes: stored.chain(arriving).collect(),
+                is_named_as_id: names::is_id(job.schema.name(column)),
+                is_nameless: job.schema.name(column) == names::numbered(column.0),
+                is_dated,
+                has_nulls: history.values(column).count() < history.rows.len(),
+                joined_by,
+            }
+        };
+        let candidates: Vec<Candidate> = joins.into_par_iter().map(candidate).collect();
+        let stored = history.rows.iter().map(|row| (row.start, Some(row.end)));
+        let times = stored
+            .chain(arrivals.iter().map(|(_, date)| (job.convention.zone.instant(*date), None)));
+        let content =
+            |index: usize| mix(candidates.iter().map(|candidate| candidate.hashes[index]));
+        let sightings = times
+            .enumerate()
+            .map(|(index, (start, end))| Sighting { start, end, content: content(index) })
+            .collect();
+        let has_events = settings.order_by.is_some() || evidence.dating.is_journal;
+        Search { candidates, sightings, counts_repeats: history.rows.is_empty() && !has_events }
+    }
+
+    fn key(&self, places: &[usize]) -> Key {
+        Key(places
+            .iter()
+            .map(|&place| (self.candidates[place].column, self.candidates[place].joined_by.clone()))
+            .collect())
+    }
+
+    /// Each column alone, and then wider keys for as long as rows overlap under the likeliest.
+    fn tried(&self) -> Vec<Tried> {
+        let all = 0..self.candidates.len();
+        let has_undated = self.candidates.iter().any(|candidate| !candidate.is_dated);
+        let singles = all
+            .clone()
+            .filter(|&place| !has_undated || !self.candidates[place].is_dated)
+            .map(|place| vec![place]);
+        let fit_each = |keys: Vec<Vec<usize>>| {
+            keys.into_par_iter().map(|key| (key.clone(), self.fit(&key))).collect::<Vec<Tried>>()
+        };
+        let mut tried = fit_each(singles.collect());
+        let mut newest = 0;
+        for width in 2..=WIDEST.min(self.candidates.len()) {
+            let mut narrow: Vec<&Tried> =
+                tried[newest..].iter().filter(|(_, fit)| fit.overlaps > 0).collect();
+            let likeliest = tried[newest..].iter().min_by_key(|(key, _)| self.likeliness(key));
+            let best_score = tried.iter().map(|(_, fit)| fit.score()).max();
+            let is_clean = |(_, fit): &Tried| fit.overlaps == 0 && Some(fit.score()) == best_score;
+            // An amount also links versions, where something else changed. A part of the key returns more often.
+            let most_returns = tried.iter().map(|(_, fit)| fit.returns).max();
+            let links_most =
+                |(_, fit): &Tried| fit.links >= SEVERAL && Some(fit.returns) == most_returns;
+            if likeliest.is_some_and(is_clean)
+                || tried.iter().any(|tried| is_clean(tried) && links_most(tried))
+            {
+                break;
+            }
+            narrow.sort_by_key(|(key, fit)| {
+                (Some(key) != likeliest.map(|(key, _)| key), fit.overlaps)
+            });
+            let mut keys = vec![(0..width).collect::<Vec<usize>>()];
+            for (key, _) in narrow.iter().take(3) {
+                for other in all.clone().filter(|other| !key.contains(other)) {
+                    let mut wider = [&key[..], &[other]].concat();
+                    wider.sort_unstable();
+                    keys.push(wider);
+                }
+            }
+            keys.sort_unstable();
+            keys.dedup();
+            newest = tried.len();
+            tried.extend(fit_each(keys));
+        }
+        tried
+    }
+
+    /// Lower is likelier, by names and places alone: keys have an id in them, and come first.
+    fn likeliness(&self, key: &[usize]) -> (bool, Option<usize>, usize, Vec<usize>) {
+        (
+            !key.iter().any(|&place| self.candidates[place].is_named_as_id),
+            key.last().copied(),
+            key.len(),
+            key.to_vec(),
+        )
+    }
+
+    /// The likeliest key, unless another fits better by several rows. `tried` is in order of likeliness.
+    fn best<'t>(&self, tried: &'t [Tried]) -> &'t Tried {
+        let mut best = &tried[0];
+        for other in tried {
+            let is_wider = best.0.iter().all(|place| other.0.contains(place));
+            let are_all_ids = other.0.iter().all(|&place| self.candidates[place].is_named_as_id);
+            let gain = other.1.score() - best.1.score();
+            let is_better = if is_wider {
+                self.resolves_overlaps(other, best)
+                    && (are_all_ids
+                        || gain >= SEVERAL as i64
+                        || (other.1.links > 0 && best.1.overlaps >= SEVERAL))
+            } else {
+                // Without a return to its name, a column only shows that its values differ from row to row.
+                gain >= SEVERAL as i64
+                    && (other.1.returns >= SEVERAL || best.1.overlaps * 2 > self.sightings.len())
+            };
+            if is_better {
+                best = other;
+            }
+        }
+        // A column that takes no overlap away is no part of the key.
+        let is_enough = |(key, fit): &&Tried| {
+            // One that never varies costs nothing, and may vary tomorrow.
+            let varies = |place: &usize| {
+                self.candidates[*place].hashes.windows(2).any(|pair| pair[0] != pair[1])
+            };
+            key.iter().all(|place| best.0.contains(place))
+                && best.0.iter().all(varies)
+                && fit.overlaps <= best.1.overlaps
+                && fit.score() >= best.1.score()
+        };
+        tried.iter().filter(is_enough).min_by_key(|(key, _)| key.len()).unwrap_or(best)
+    }
+
+    /// A key twice in one partition overlaps too. What tells a wider key from that fault is that
+    /// it takes nearly every overlap away, and breaks no chain.
+    fn resolves_overlaps(&self, (_, wide): &Tried, (_, narrow): &Tried) -> bool {
+        narrow.overlaps > 0
+            && wide.overlaps * 10 <= narrow.overlaps
+            && wide.score() >= narrow.score()
+            && wide.links >= narrow.links
+    }
+
+    fn is_rival(&self, other: &Tried, best: &Tried) -> bool {
+        if best.0.iter().all(|place| other.0.contains(place)) {
+            return other.0.len() > best.0.len()
+                && self.resolves_overlaps(other, best)
+                && other.1.returns > 0
+                && best.1.returns == other.1.returns;
+        }
+        let is_narrower = other.0.iter().all(|place| best.0.contains(place));
+        let any = |key: &[usize], test: fn(&Candidate) -> bool| {
+            key.iter().any(|&place| test(&self.candidates[place]))
+        };
+        // Where the rows tie, an id that also stands first settles it.
+        let is_outranked = other.1.score() == best.1.score()
+            && best.0.last() < other.0.last()
+            && any(&best.0, |column| column.is_named_as_id)
+            && !any(&other.0, |column| column.is_named_as_id);
+        // A name that says nothing needs several rows behind it. Without a header, its place speaks.
+        let is_unvouched = !any(&best.0, |column| column.is_named_as_id || column.is_nameless);
+        let fits_as_well = match is_unvouched {
+            true => other.1.score() + SEVERAL as i64 > best.1.score(),
+            false => other.1.returns > 0 && other.1.score() >= best.1.score(),
+        };
+        !is_narrower
+            && !is_outranked
+            && !any(&other.0, |column| column.has_nulls)
+            && other.0.len() <= best.0.len()
+            && fits_as_well
+            && other.1.overlaps <= best.1.overlaps
+    }
+
+    fn fit(&self, key: &[usize]) -> Fit {
+        let hash =
+            |index: usize| mix(key.iter().map(|&place| self.candidates[place].hashes[index]));
+        let mut keyed: Vec<(u64, u32)> =
+            (0..self.sightings.len()).map(|index| (hash(index), index as u32)).collect();
+        keyed.sort_unstable_by_key(|(hash, _)| *hash);
+        let (mut fit, mut group) = (Fit::default(), Vec::new());
+        for same in keyed.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+            group.clear();
+            group.extend(same.iter().map(|(_, index)| self.sightings[*index as usize]));
+            group.sort_unstable();
+            // Copies of a row are a fault, and no sign of a wider key.
+            group.dedup();
+            count_stored(&group, &mut fit);
+            for [before, row] in group.array_windows() {
+                fit.overlaps += usize::from(self.counts_repeats && before.start == row.start);
+            }
+            let mut dates: Vec<Instant> =
+                group.iter().filter(|row| row.end.is_none()).map(|row| row.start).collect();
+            dates.dedup();
+            fit.returns += dates.iter().filter(|date| **date > group[0].start).count();
+        }
+        fit
+    }
+}
+
+fn count_stored(group: &[Sighting], fit: &mut Fit) {
+    let mut versions = group
+        .iter()
+        .filter_map(|row| Some((row.start, row.end?)))
+        .filter(|(start, end)| start <= end);
+    let Some((mut last_start, mut furthest)) = versions.next() else { return };
+    for (start, end) in versions {
+        fit.returns += usize::from(start > last_start);
+        fit.overlaps += usize::from(start < furthest || start == last_start);
+        fit.links +=
+            usize::from(start > last_start && (0..=Instant::DAY).contains(&(start - furthest)));
+        (last_start, furthest) = (start, furthest.max(end));
+    }
+}
+
+fn mix(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, |mixed, hash| mixed.rotate_left(23).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ hash)
+}

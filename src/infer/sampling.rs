@@ -1,0 +1,128 @@
+//! Decides which rows of a large table make its sample.
+
+use super::{Evidence, Layout, key};
+use crate::job::Settings;
+
+use crate::table::Column;
+use crate::words::Result;
+
+/// A table with no more rows than this is its own sample: that takes a few milliseconds.
+pub const WHOLE_TABLE_ROWS: u64 = 12_000;
+/// Enough to show a rule that touches one key in a hundred, and few enough to replay many times.
+const SAMPLE_KEYS: f64 = 400.0;
+const SAMPLE_ROWS: f64 = 5_000.0;
+/// A year of snapshots has so many rows for each key that fewer keys must do.
+const MOST_ROWS: f64 = 40_000.0;
+const FEWEST_KEYS: f64 = 60.0;
+/// So many versions that follow one another leave no doubt of the key or the kind of end.
+const ENOUGH_LINKS: usize = 32;
+
+/// How much of the table a sample is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// All the rows of the keys whose value in this column ends so.
+    KeysEnding {
+        column: Column,
+        ending: String,
+    },
+    /// Rows from all over the history, and so hardly a whole chain.
+    Scattered,
+}
+
+/// How many rows to glimpse of a history. Among `8√n` of its `n` rows, some dozens of pairs are of one key.
+pub fn glimpse_rows(rows: u64) -> u64 {
+    if rows <= WHOLE_TABLE_ROWS { rows + 1 } else { (8 * rows.isqrt()).max(2_000) }
+}
+
+/// The sample that a table of about `rows` rows needs, given a glimpse of it. `stored_rows` of them are the history's.
+pub fn extent(
+    layout: &Layout,
+    glimpse: &Evidence,
+    rows: u64,
+    stored_rows: u64,
+    settings: &Settings,
+) -> Result<Extent> {
+    if rows <= WHOLE_TABLE_ROWS {
+        return Ok(Extent::Whole);
+    }
+    let mut job = layout.job(&glimpse.partitions.names);
+    glimpse.dating.apply(&mut job);
+    let choice = key::choose(&job, glimpse, settings)?;
+    if !glimpse.has_partitions() && choice.links >= ENOUGH_LINKS {
+        return Ok(Extent::Scattered);
+    }
+    choice.best.apply(&mut job);
+    let values_of = |column: Column| -> Vec<&str> {
+        let place = job
+            .schema
+            .file_order
+            .iter()
+            .position(|own| *own == column)
+            .filter(|_| !glimpse.history.is_empty());
+        let source = job.expression(column).and_then(|expression| expression.as_column());
+        match (place, source) {
+            (Some(place), _) => glimpse.history.column(place).collect(),
+            (_, Some(source)) => glimpse.partitions.column(source).collect(),
+            _ => Vec::new(),
+        }
+    };
+    let distinct =
+        |column: &&Column| values_of(**column).into_iter().collect::<foldhash::HashSet<_>>().len();
+    let Some(&column) = job.schema.key.iter().rev().max_by_key(distinct) else {
+        return Ok(Extent::Whole);
+    };
+    // A key that the job respells or hashes ends otherwise in the partitions.
+    if glimpse.has_partitions()
+        && job.expression(column).is_some_and(|made| made.as_column().is_none())
+    {
+        return Ok(Extent::Whole);
+    }
+    let keys = (stored_rows.max(rows / (glimpse.known.dates.len() as u64 + 1)) / 2).max(1) as f64;
+    let rows = rows as f64;
+    let share = (SAMPLE_ROWS / rows)
+        .max((SAMPLE_KEYS / keys).min(MOST_ROWS / rows))
+        .max(FEWEST_KEYS / keys);
+    Ok(ending(&values_of(column), share)
+        .map_or(Extent::Whole, |ending| Extent::KeysEnding { column, ending }))
+}
+
+/// The ending that comes nearest to being that of `share` of the values. `None` if all of them is nearer.
+fn ending(values: &[&str], share: f64) -> Option<String> {
+    let distance = |own: f64| (own / share).ln().abs();
+    let mut best = (distance(1.0), None);
+    for value in values.iter().step_by(values.len() / 4 + 1) {
+        let mut sharing: Vec<&str> = values.to_vec();
+        let mut estimate = 1.0;
+        for (at, last) in value.char_indices().rev().take(64) {
+            let before = sharing.len();
+            sharing.retain(|other| other.ends_with(&value[at..]));
+            // Once few values are left, they no longer show how much a character narrows them.
+            estimate *= if before >= 30 { sharing.len() as f64 / before as f64 } else { 0.1 };
+            // Files write these characters in ways of their own.
+            if matches!(last, '"' | '\\' | ',' | '\n' | '\r' | '\t') || estimate < share / 30.0 {
+                break;
+            }
+            if distance(estimate) < best.0 {
+                best = (distance(estimate), Some(value[at..].to_owned()));
+            }
+        }
+    }
+    best.1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ending_is_as_long_as_the_share_needs() {
+        let emails: Vec<String> = (0..5000).map(|number| format!("u{number}@a.example")).collect();
+        let values: Vec<&str> = emails.iter().map(String::as_str).collect();
+        let sampled = |share| {
+            values.iter().filter(|value| value.ends_with(&ending(&values, share).unwrap())).count()
+        };
+        assert!((40..=60).contains(&sampled(0.01)));
+        assert_eq!(ending(&values, 0.6), None);
+    }
+}

@@ -1,0 +1,116 @@
+//! Turns versions into records, spelling new dates as the table spells its own.
+
+use smallvec::SmallVec;
+
+use super::generated;
+use crate::merge::NewRow;
+use crate::table::{Instant, Origin, Role, RowId, Table, Version, record};
+
+/// Most tables have few distinct dates, and formatting one costs more than the rest of its row.
+const REMEMBERED: usize = 2048;
+
+type Spelled = (Instant, SmallVec<[u8; 24]>);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Start,
+    End,
+}
+
+pub struct Printer<'a> {
+    table: &'a Table,
+    /// Whether a version's values are all its row's own.
+    is_plain: bool,
+    /// Starts, then ends, each with its comma.
+    spelled: [Vec<Spelled>; 2],
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(table: &'a Table) -> Self {
+        let is_plain = !table.schema.has_generated() && !table.schema.has_overwritten();
+        Printer { table, is_plain, spelled: Default::default() }
+    }
+
+    /// Appends a version's record. A stored row that has not changed is copied, faults and all.
+    #[inline]
+    pub fn push(&mut self, version: &Version, out: &mut Vec<u8>) {
+        let rows = &self.table.rows;
+        if rows.origin(version.row) != Origin::Partition
+            && self.table.version(version.row) == *version
+        {
+            out.extend_from_slice(rows.record(version.row));
+            return out.push(b'\n');
+        }
+        self.push_row(&NewRow::of(self.table, *version), out);
+    }
+
+    /// Appends the record of a row that is to be written. What has not changed in it is copied.
+    #[inline]
+    pub fn push_row(&mut self, row: &NewRow, out: &mut Vec<u8>) {
+        let (table, version) = (self.table, &row.version);
+        let stored = row.stored_source(table);
+        if self.is_plain && stored.is_none_or(|stored| stored == version.row) {
+            out.extend_from_slice(table.rows.values(version.row));
+        } else {
+            self.push_values(row, stored, out);
+        }
+        let as_stored = stored.map(|stored| table.version(stored));
+        for (side, instant, stored_instant) in [
+            (Side::Start, version.start, as_stored.map(|stored| stored.start)),
+            (Side::End, version.end, as_stored.map(|stored| stored.end)),
+        ] {
+            match stored.filter(|_| stored_instant == Some(instant)) {
+                Some(stored) => {
+                    let dates = &table.rows.record(stored)[table.rows.values(stored).len()..];
+                    out.push(b',');
+                    out.extend_from_slice(
+                        record::fields(dates).nth(side as usize + 1).unwrap_or_default().0,
+                    );
+                }
+                None => out.extend_from_slice(self.spell(side, instant)),
+            }
+        }
+        out.push(b'\n');
+    }
+
+    fn push_values(&self, row: &NewRow, stored: Option<RowId>, out: &mut Vec<u8>) {
+        let table = self.table;
+        let mut stored_fields = stored.map(|stored| record::fields(table.rows.values(stored)));
+        for (supplied, role) in table.values(&row.version).zip(table.schema.roles()) {
+            let kept = stored_fields.as_mut().and_then(Iterator::next).unwrap_or_default();
+            match role {
+                Role::Supplied(_) => out.extend_from_slice(supplied.0),
+                Role::Opaque { .. } | Role::Unknown => out.extend_from_slice(kept.0),
+                Role::Generated(generated) => match generated::value(table, generated, row, kept) {
+                    generated::Fill::Keep => out.extend_from_slice(kept.0),
+                    generated::Fill::Null => {}
+                    generated::Fill::Text(text) => record::push(out, text.as_bytes()),
+                },
+            }
+            out.push(b',');
+        }
+        out.pop();
+    }
+
+    #[inline]
+    fn spell(&mut self, side: Side, instant: Instant) -> &[u8] {
+        let (convention, spelled) = (&self.table.convention, &mut self.spelled[side as usize]);
+        if spelled.is_empty() {
+            spelled.resize(REMEMBERED, (Instant::UNKNOWN, SmallVec::new()));
+        }
+        let slot = &mut spelled[(instant.0 / Instant::DAY) as usize % REMEMBERED];
+        if slot.0 != instant {
+            let mut field = vec![b','];
+            let text = if side == Side::Start {
+                Some(convention.start_text(instant))
+            } else {
+                convention.end_text(instant)
+            };
+            if let Some(text) = text {
+                record::push(&mut field, text.as_bytes());
+            }
+            *slot = (instant, field.into());
+        }
+        &slot.1
+    }
+}

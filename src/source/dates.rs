@@ -1,0 +1,200 @@
+//! Reads the start and end columns, and tallies what a command must know of every row.
+
+use std::cell::Cell;
+
+use super::day_memo::DayMemo;
+use crate::job::DateReading;
+use crate::table::record::Field;
+use crate::table::stamp::{self, FAR_FUTURE, Form};
+use crate::table::{Day, Instant, Marks, Place};
+
+thread_local!(static MEMO: Cell<Option<DayMemo>> = const { Cell::new(None) });
+
+/// A row's two instants and its marks.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    pub start: Instant,
+    pub end: Instant,
+    pub marks: Marks,
+}
+
+/// How a table's dates are read.
+#[derive(Clone, Copy, Debug)]
+pub struct DateReader<'a> {
+    pub dates: DateReading,
+    /// A marker for open versions beside the usual ones.
+    pub open_end: Option<&'a str>,
+}
+
+/// Facts about every row that was read, whether or not it was kept.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub rows: u64,
+    pub last_start: Option<Instant>,
+    /// The highest surrogate key.
+    pub highest_surrogate: u64,
+    /// Each spelling of the open end, as a field, and the rows that have it.
+    pub open_ends: Vec<(Vec<u8>, u64)>,
+    /// A date that reads differently with day or month first, where the job has no order for it.
+    pub either_order: Option<Oddity>,
+    pub bad_date: Option<Oddity>,
+    pub dropped_fields: Option<Oddity>,
+    /// The hashes of the keys of rows that were passed over, where the job asked for them.
+    pub traces: Vec<Vec<u64>>,
+}
+
+/// The first place where something was seen.
+#[derive(Clone, Debug)]
+pub struct Oddity {
+    pub place: Place,
+    pub text: String,
+}
+
+impl Oddity {
+    /// The file is filled in, and the line made absolute, once the block's place is known.
+    pub(super) fn note(slot: &mut Option<Oddity>, line: u32, text: &[u8]) {
+        slot.get_or_insert_with(|| Oddity {
+            place: Place { file: String::new(), line: line.into() },
+            text: String::from_utf8_lossy(text).chars().take(60).collect(),
+        });
+    }
+}
+
+impl Tally {
+    pub fn open_rows(&self) -> u64 {
+        self.open_ends.iter().map(|(_, rows)| rows).sum()
+    }
+
+    /// Adds the tally of a later block.
+    pub(super) fn add(&mut self, block: Tally, file: &str, lines_before: u64) {
+        self.rows += block.rows;
+        self.last_start = self.last_start.max(block.last_start);
+        block.open_ends.iter().for_each(|(marker, rows)| self.count_open(marker, *rows));
+        self.traces.extend(block.traces);
+        self.highest_surrogate = self.highest_surrogate.max(block.highest_surrogate);
+        let oddities = [
+            (&mut self.either_order, block.either_order),
+            (&mut self.bad_date, block.bad_date),
+            (&mut self.dropped_fields, block.dropped_fields),
+        ];
+        for (first, seen) in oddities.into_iter().filter(|(first, _)| first.is_none()) {
+            *first = seen.map(|seen| Oddity {
+                place: Place { file: file.into(), line: seen.place.line + lines_before },
+                ..seen
+            });
+        }
+    }
+
+    fn count_open(&mut self, marker: &[u8], rows: u64) {
+        // Past a handful of spellings, more tell nothing and would make this search quadratic.
+        let known = self.open_ends.iter().position(|(known, _)| known == marker).or((self
+            .open_ends
+            .len()
+            == 16)
+            .then_some(15));
+        match known {
+            Some(index) => self.open_ends[index].1 += rows,
+            None => self.open_ends.push((marker.to_vec(), rows)),
+        }
+    }
+}
+
+impl DateReader<'_> {
+    /// Reads each stored row's start and end. Those that cannot be read are marked, and the first is noted.
+    #[inline(always)]
+    pub(super) fn intervals<'a>(
+        &self,
+        fields: impl ExactSizeIterator<Item = [Field<'a>; 2]>,
+        line: impl Fn(usize) -> u32,
+        tally: &mut Tally,
+    ) -> Vec<Facts> {
+        let mut memo = MEMO.take().unwrap_or_default();
+        let zone = self.dates.zone;
+        let (far, mut all) = (FAR_FUTURE.day(), Vec::with_capacity(fields.len()));
+        let (mut usual_open, mut open_rows, mut last_start) = (None, 0, Day(i32::MIN));
+        for (index, [start, end]) in fields.enumerate() {
+            // Open and closed rows come in no order, so the usual case has no branch on which.
+            if let (Some(usual), Some(first), Some(last)) =
+                (usual_open, memo.day(start.0), memo.day(end.0))
+                && (first < far) & ((last == usual) | (last < far))
+            {
+                (open_rows, last_start) =
+                    (open_rows + u64::from(last == usual), last_start.max(first));
+                let end = std::hint::select_unpredictable(
+                    last == usual,
+                    Instant::OPEN,
+                    zone.start_of(last),
+                );
+                all.push(Facts { start: zone.start_of(first), end, marks: Marks::empty() });
+                continue;
+            }
+            all.push(self.interval([start, end], line(index), tally));
+            if usual_open.is_none() && self.open_end.is_none() {
+                usual_open = tally
+                    .open_ends
+                    .first()
+                    .map(|(marker, _)| memo.day(marker).unwrap_or(Day::LAST));
+            }
+        }
+        tally.open_ends.iter_mut().take(1).for_each(|(_, rows)| *rows += open_rows);
+        tally.last_start =
+            tally.last_start.max((last_start.0 > i32::MIN).then(|| zone.start_of(last_start)));
+        MEMO.set(Some(memo));
+        all
+    }
+
+    #[inline(never)]
+    fn interval(&self, [start, end]: [Field; 2], line: u32, tally: &mut Tally) -> Facts {
+        let (first, last) = (self.start(start, line, tally), self.end(end, line, tally));
+        if let Some((start, end)) = first.zip(last) {
+            return Facts { start, end, marks: Marks::empty() };
+        }
+        Oddity::note(&mut tally.bad_date, line, &if first.is_none() { start } else { end }.bytes());
+        Facts { start: Instant::UNKNOWN, end: Instant::UNKNOWN, marks: Marks::BAD_DATE }
+    }
+
+    #[inline]
+    fn instant(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
+        let text = if let [b'"', inner @ .., b'"'] = field.0 { inner } else { field.0 };
+        let stamp = stamp::parse(text, self.dates.order.unwrap_or_default())?;
+        let is_in_doubt = match stamp.form {
+            Form::Plain | Form::Number => false,
+            Form::Only(order) => self.dates.order.is_some_and(|usual| usual != order),
+            Form::Either => self.dates.order.is_none(),
+        };
+        if is_in_doubt {
+            Oddity::note(&mut tally.either_order, line, text);
+        }
+        Some(if stamp.wall >= FAR_FUTURE { stamp.wall } else { stamp.instant(self.dates.zone) })
+    }
+
+    #[inline]
+    pub(super) fn start(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
+        let start = self.instant(field, line, tally).filter(|start| *start < FAR_FUTURE)?;
+
+        tally.last_start = tally.last_start.max(Some(start));
+        Some(start)
+    }
+
+    #[inline]
+    fn end(&self, field: Field, line: u32, tally: &mut Tally) -> Option<Instant> {
+        if let Some((_, rows)) = tally.open_ends.first_mut().filter(|(usual, _)| usual == field.0) {
+            *rows += 1;
+            return Some(Instant::OPEN);
+        }
+        let end = self.instant(field, line, tally);
+        let is_given = || self.open_end.is_some_and(|given| *field.bytes() == *given.as_bytes());
+        let is_marker = || is_open_marker(&String::from_utf8_lossy(&field.bytes()));
+        if end.map_or_else(is_marker, |end| end >= FAR_FUTURE) || is_given() {
+            tally.count_open(field.0, 1);
+            return Some(Instant::OPEN);
+        }
+        end
+    }
+}
+
+/// Whether an end says that its version is open: it is far off, blank, or some tool's word for NULL.
+pub fn is_open_marker(text: &str) -> bool {
+    ["", "NULL", "\\N", "None", "NaT"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+        || stamp::is_far_future(text.as_bytes())
+}

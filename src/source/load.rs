@@ -1,0 +1,360 @@
+//! Loads a table as its job says, keeping what the command needs. Nothing is guessed here.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rayon::prelude::*;
+
+use super::history_columns::dated_fields;
+use super::scan::{Focus, Found, Keep, RowsOf, Scanned, Scanner};
+use super::shape::{Shape, Take};
+use super::{HistoryColumns, Input, Partition, Progress, Sample, TableFiles, Tally};
+use crate::job::{Expression, Feed, Job, RecordPlan};
+use crate::table::{Block, Chunk, Column, Index, Instant, Key, Marks, Origin, Rows, Table, record};
+use crate::words::{Result, source as say};
+
+/// A history smaller than this is loaded whole, whatever the command.
+const WORTH_FOCUSING: u64 = 512 << 10;
+
+/// What a command needs of a table.
+#[derive(Clone)]
+pub enum Need<'a> {
+    Everything,
+    /// Every row's key, dates and digest, and text only where those leave a doubt.
+    Verdict,
+    /// The stored rows; the partitions only if there is no history.
+    History,
+    /// The stored rows in focus; the partitions only if there is no history.
+    Stored(Focus<'a>),
+    /// The partitions with these dates, and the chains that they can touch.
+    Partitions(RangeInclusive<Instant>),
+}
+
+pub struct Loaded {
+    pub table: Table,
+    /// Facts about every stored row, whether or not it was kept.
+    pub tally: Tally,
+    pub partition_tally: Tally,
+    /// The blocks of each of the history's files.
+    pub spans: Vec<Vec<Span>>,
+}
+
+/// Where a block of a text file is. It begins where the one before it ends.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    /// None if no line begins in it.
+    pub end: Option<u64>,
+    pub lines_before: u64,
+    /// Whether each of its lines is a record as it stands.
+    pub is_plain: bool,
+}
+
+/// One block of a file, scanned.
+pub struct Piece {
+    pub(super) block: Block,
+    pub(super) scanned: Scanned,
+    pub(super) lines: u64,
+    pub(super) span: Span,
+}
+
+/// A file, and what its rows are.
+pub struct FileRead<'a> {
+    input: &'a Input,
+    pub(super) shape: Shape,
+    pub(super) rows_of: RowsOf,
+    pub(super) scanner: Scanner<'a>,
+    pub(super) progress: &'a Progress,
+    /// The size of all the files that are read with it.
+    pub(super) total_size: u64,
+}
+
+impl FileRead<'_> {
+    /// Scans a file's own lines. `None` if they are not all records as they stand.
+    pub(super) fn scan_lines(&self, text: &[u8], header: &[u8]) -> Result<Option<Scanned>> {
+        self.scanner.scan_lines(text, self.shape.width, header, self.rows_of)
+    }
+
+    pub(super) fn scan_records(&self, text: &[u8], lines: &[u32]) -> Result<Scanned> {
+        self.scanner.scan_records(text, self.shape.record_width(), lines, self.rows_of)
+    }
+}
+
+pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> Result<Loaded> {
+    let plan = RecordPlan::of(job);
+    let keep = if matches!(need, Need::Verdict) { Keep::OnDemand } else { Keep::All };
+    let scanner = Scanner::new(job, &plan, keep);
+    let read = |input, shape, rows_of| FileRead {
+        input,
+        shape,
+        rows_of,
+        scanner,
+        progress,
+        total_size: 0,
+    };
+
+    let is_wanted = |partition: &&Partition| match &need {
+        Need::History | Need::Stored(_) => files.history.is_empty(),
+        Need::Partitions(dates) => {
+            job.rules.day_column.is_some()
+                || partition.date.is_none_or(|date| dates.contains(&date))
+        }
+        Need::Everything | Need::Verdict => true,
+    };
+    let mut partitions = Vec::new();
+    for partition in
+        files.partitions.iter().filter(is_wanted).filter(|partition| !partition.input.is_empty())
+    {
+        let (shape, marks) = partition_shape(files, partition, job, &plan)?;
+        partitions.push(read(
+            &partition.input,
+            shape,
+            RowsOf { origin: Origin::Partition, date: partition.date, marks },
+        ));
+    }
+    let base = if matches!(need, Need::Everything | Need::Verdict) {
+        files.base_copy()?
+    } else {
+        Vec::new()
+    };
+    let mut history = Vec::new();
+    for (inputs, origin) in [(&files.history, Origin::History), (&base, Origin::Copy)] {
+        for (columns, input) in files
+            .history_columns
+            .iter()
+            .flat_map(|columns| inputs.iter().map(move |input| (columns, input)))
+        {
+            history.push(read(input, history_shape(columns, input, job)?, RowsOf::stored(origin)));
+        }
+    }
+
+    let may_focus = size(&history) >= WORTH_FOCUSING.max(4 * size(&partitions));
+    let mut loading = Loading::default();
+    match need {
+        Need::Stored(focus) if may_focus => {
+            loading.add(focused(history, focus, Keep::Focused), progress)?
+        }
+        Need::Partitions(_) if may_focus && job.rules.feed != Feed::Snapshots => {
+            let mut arrivals = Loading::default();
+            arrivals.add(partitions, progress)?;
+            let keys = KeyFilter::of(&arrivals.rows);
+            let focus = |key: Key, _, _| keys.may_hold(key).into();
+            loading.add(focused(history, &focus, Keep::Rewritable), progress)?;
+            loading.rows.chunks.append(&mut arrivals.rows.chunks);
+            loading.partition_tally = arrivals.partition_tally;
+        }
+        _ => loading.add(history.into_iter().chain(partitions).collect(), progress)?,
+    }
+    loading.finish(job)
+}
+
+/// The same for a sample, which is in memory. A row's line is its place in the sample, from 1.
+pub fn load_sample(history: &Sample, partitions: &Sample, job: &Job) -> Result<Loaded> {
+    let plan = RecordPlan::of(job);
+    let (scanner, mut loading) = (Scanner::new(job, &plan, Keep::All), Loading::default());
+    let mut add =
+        |sample: &Sample, rows: &[usize], fields: &[Expression], rows_of: RowsOf| -> Result<()> {
+            let mut text = Vec::new();
+            for &row in rows {
+                record::push_record(
+                    &mut text,
+                    fields.iter().map(|field| sample.evaluate(field, row, job.dates())),
+                );
+            }
+            let lines: Vec<u32> = rows.iter().map(|row| *row as u32 + 1).collect();
+            let scanned = scanner.scan_records(&text, fields.len(), &lines, rows_of)?;
+            let piece = Piece {
+                block: Block::held(Bytes::from(text)),
+                scanned,
+                lines: 0,
+                span: Span::default(),
+            };
+            loading.push(piece, rows_of.origin, &"".into());
+            Ok(())
+        };
+    if !history.is_empty() {
+        let stored: Vec<Expression> =
+            record_order(job).map(|index| Expression::column(&history.names, index)).collect();
+        add(
+            history,
+            &history.rows().collect::<Vec<_>>(),
+            &stored,
+            RowsOf::stored(Origin::History),
+        )?;
+    }
+    let rows: Vec<usize> = partitions.rows().collect();
+    for rows in rows.chunk_by(|a, b| partitions.path_date(*a) == partitions.path_date(*b)) {
+        let date = partitions.path_date(rows[0]);
+        add(
+            partitions,
+            rows,
+            &plan.fields,
+            RowsOf { origin: Origin::Partition, date, marks: Marks::empty() },
+        )?;
+    }
+    loading.finish(job)
+}
+
+/// For each field of a stored record, its place among the columns of the history's files.
+fn record_order(job: &Job) -> impl Iterator<Item = usize> {
+    let mut places: Vec<(Column, usize)> = job.schema.file_order.iter().copied().zip(0..).collect();
+    places.sort_unstable();
+    places.into_iter().map(|(_, place)| place)
+}
+
+fn history_shape(columns: &HistoryColumns, input: &Input, job: &Job) -> Result<Shape> {
+    let shape = columns.shape(input)?;
+    let take: Vec<Take> = record_order(job).map(|index| shape.take[index].clone()).collect();
+    let interval = [job.schema.start_column(), job.schema.end_column()];
+    if let Some(&lacking) = interval.iter().find(|column| take[column.0] == Take::Lacking) {
+        return Err(say::lacks_column(job.schema.name(lacking)).in_file(&input.file.name));
+    }
+    let mut dated = dated_fields(input)?;
+    dated.extend(interval.iter().filter_map(|column| {
+        if let Take::Field(field) = take[column.0] { Some(field) } else { None }
+    }));
+    Ok(Shape { take, dated, ..shape })
+}
+
+/// How a partition's file gives the job's records, and the marks that all its rows have.
+fn partition_shape(
+    files: &TableFiles,
+    partition: &Partition,
+    job: &Job,
+    plan: &RecordPlan,
+) -> Result<(Shape, Marks)> {
+    let shape = Shape {
+        dated: dated_fields(&partition.input)?,
+        ..files.partition_columns.shape(partition)
+    };
+    let is_lacking = |index: &usize| shape.take[*index] == Take::Lacking;
+    let key = job
+        .schema
+        .key
+        .iter()
+        .filter_map(|&column| job.expression(column))
+        .flat_map(Expression::columns);
+    if let Some(lacking) = key.chain(job.rules.day_column).find(is_lacking) {
+        return Err(
+            say::lacks_column(&job.partition_columns[lacking]).in_file(&partition.input.file.name)
+        );
+    }
+    let lacks_any = job
+        .expressions
+        .iter()
+        .flatten()
+        .flat_map(Expression::columns)
+        .any(|index| is_lacking(&index));
+    Ok((
+        shape.computing(&plan.fields, job.dates()),
+        if lacks_any { Marks::LACKS_COLUMN } else { Marks::empty() },
+    ))
+}
+
+fn size(reads: &[FileRead]) -> u64 {
+    reads.iter().map(|read| read.input.source.size()).sum()
+}
+
+fn focused<'a>(reads: Vec<FileRead<'a>>, focus: Focus<'a>, keep: Keep) -> Vec<FileRead<'a>> {
+    let narrow = |read: FileRead<'a>| FileRead {
+        scanner: Scanner { focus: Some(focus), keep, ..read.scanner },
+        ..read
+    };
+    reads.into_iter().map(narrow).collect()
+}
+
+/// The rows so far.
+#[derive(Default)]
+struct Loading {
+    rows: Rows,
+    tally: Tally,
+    partition_tally: Tally,
+    spans: Vec<Vec<Span>>,
+}
+
+impl Loading {
+    fn add(&mut self, mut reads: Vec<FileRead>, progress: &Progress) -> Result<()> {
+        let total_size = size(&reads);
+        reads.iter_mut().for_each(|read| read.total_size = total_size);
+        let held = reads
+            .iter()
+            .filter(|read| read.scanner.keep == Keep::All)
+            .map(|read| read.input.source.size());
+        super::limits::confirm_fits_in_memory(held.sum())?;
+        progress.begin(total_size);
+        let files: Vec<_> =
+            reads.par_iter().with_max_len(1).map(|read| read.input.source.load(read)).collect();
+        for (read, pieces) in reads.iter().zip(files) {
+            let file: Arc<str> = read.input.file.name.as_str().into();
+            let pieces = pieces.map_err(|error| error.in_file(&file))?;
+            if read.rows_of.origin == Origin::History {
+                self.spans.push(pieces.iter().map(|piece| piece.span).collect());
+            }
+            pieces.into_iter().for_each(|piece| self.push(piece, read.rows_of.origin, &file));
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, Piece { block, scanned, span, .. }: Piece, origin: Origin, file: &Arc<str>) {
+        let (block, lines_before) = (Arc::new(block), span.lines_before);
+        match origin {
+            Origin::History => self.tally.add(scanned.tally, file, lines_before),
+            Origin::Partition => self.partition_tally.add(scanned.tally, file, lines_before),
+            Origin::Copy => {}
+        }
+        for Found { rows, keys, lines, span, offsets } in scanned.chunks {
+            let (file, block) = (file.clone(), block.clone());
+            self.rows.chunks.push(Chunk {
+                origin,
+                file,
+                lines_before,
+                block,
+                span,
+                keys,
+                rows,
+                lines,
+                offsets,
+            });
+        }
+    }
+
+    fn finish(self, job: &Job) -> Result<Loaded> {
+        let Loading { rows, tally, partition_tally, spans } = self;
+        if rows.chunks.len() >= Chunk::MOST {
+            return Err(say::too_many_files(Chunk::MOST));
+        }
+        let table = Table {
+            index: Index::build(&rows),
+            rows,
+            schema: job.schema.clone(),
+            convention: job.convention.clone(),
+        };
+        Ok(Loaded { table, tally, partition_tally, spans })
+    }
+}
+
+/// The keys of some partitions, and a few others by chance.
+struct KeyFilter(Vec<u64>);
+
+impl KeyFilter {
+    fn of(rows: &Rows) -> KeyFilter {
+        let mut filter = KeyFilter(vec![0; rows.count(Origin::Partition).next_power_of_two()]);
+        for key in rows.chunks.iter().flat_map(|chunk| chunk.keys.iter()) {
+            let (word, bit) = filter.slot(key);
+            filter.0[word] |= bit;
+        }
+        filter
+    }
+
+    #[inline]
+    fn slot(&self, key: Key) -> (usize, u64) {
+        let hash = key.rough_hash().0;
+        ((hash >> 26) as usize & (self.0.len() - 1), 1 << (hash >> 53 & 63))
+    }
+
+    #[inline]
+    fn may_hold(&self, key: Key) -> bool {
+        let (word, bit) = self.slot(key);
+        self.0[word] & bit != 0
+    }
+}

@@ -1,0 +1,69 @@
+//! Files to rows: where a table's files are, a module per format, and the scan that they all feed.
+
+mod columnar;
+mod content;
+mod dates;
+mod day_memo;
+mod history_columns;
+mod input;
+mod json;
+pub mod layout;
+pub mod limits;
+mod load;
+pub mod locate;
+mod partition_columns;
+pub mod path_dates;
+mod progress;
+mod sample;
+mod scan;
+mod shape;
+mod table_files;
+pub mod text;
+
+pub use columnar::is_guarding;
+pub use dates::{Tally, is_open_marker};
+pub use history_columns::HistoryColumns;
+pub use input::{Input, Options};
+pub use load::{Loaded, Need, Span, load, load_sample};
+pub use locate::Location;
+pub use partition_columns::{Partition, PartitionColumns};
+pub use progress::Progress;
+pub use sample::{Pick, Sample};
+pub use scan::Interest;
+pub use table_files::TableFiles;
+
+use crate::table::Zone;
+use crate::words::Result;
+
+/// A file's first rows, in its own columns; `None` is NULL.
+pub type Head = Vec<Vec<Option<String>>>;
+
+/// An opened file of some format. A new format implements this, and is recognised in `input.rs`.
+pub trait Source: Send + Sync {
+    /// The names of its columns, if it has them.
+    fn header(&self) -> Option<&[String]>;
+
+    /// The number of its columns: the header's, or that of most rows.
+    fn width(&self) -> usize;
+
+    /// The work of reading it, in bytes.
+    fn size(&self) -> u64;
+
+    /// About how many rows it has.
+    fn estimated_rows(&self) -> u64;
+
+    /// Up to `rows` of its first rows.
+    fn head(&self, rows: usize) -> Result<Head>;
+
+    /// Some of its rows as records of `shape`. Rows that cannot be read are left for the load to
+    /// report. Without a zone, stored instants are written in UTC and say so.
+    fn sample(&self, pick: Pick, shape: &shape::Shape, zone: Option<Zone>) -> Result<Vec<u8>>;
+
+    /// All its rows, scanned a block at a time.
+    fn load(&self, read: &load::FileRead) -> Result<Vec<load::Piece>>;
+
+    /// The file as delimited text, which is what can be written back.
+    fn as_text(&self) -> Option<&text::TextFile> {
+        None
+    }
+}

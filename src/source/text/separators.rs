@@ -1,0 +1,173 @@
+//! Finds the separators of CSV 64 bytes at a time, and whether its lines are records as they stand.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
+
+/// The commas and newlines outside quotes.
+#[derive(Default)]
+pub struct Separators {
+    /// Grown but never cleared, since a thread uses it for block after block.
+    positions: Vec<u32>,
+    count: usize,
+    pub records: usize,
+    /// Whether there is nothing but records, each on one line and quoted only where it must be.
+    pub regular: bool,
+}
+
+/// Shifts a mask to the following byte, across words.
+#[derive(Clone, Copy)]
+struct After(u64);
+
+impl After {
+    #[inline]
+    fn shift(&mut self, mask: u64) -> u64 {
+        mask << 1 | std::mem::replace(&mut self.0, mask >> 63)
+    }
+}
+
+/// What is carried from word to word while quotes are about.
+struct Quotes {
+    inside: u64,
+    closed: After,
+    opened: After,
+    plain_run: bool,
+    closed_plain: After,
+}
+
+impl Quotes {
+    #[inline]
+    fn is_idle(&self) -> bool {
+        self.inside | self.closed.0 == 0
+    }
+
+    /// The bytes within quotes, and the places where quoting is wrong or needless.
+    #[inline(always)]
+    fn read(&mut self, quotes: u64, separators: u64, field_starts: u64) -> (u64, u64) {
+        let inside =
+            [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift)
+                ^ self.inside;
+        self.inside = ((inside as i64) >> 63) as u64;
+        let (opening, closing) = (quotes & inside, quotes & !inside);
+        let after_closing = self.closed.shift(closing);
+        let misplaced =
+            (opening & !field_starts & !after_closing) | (after_closing & !separators & !quotes);
+        // Adding a bit at the start of a run of plain bytes carries it to the byte after the run.
+        let plain = inside & !quotes & !separators;
+        let run_starts = self.opened.shift(opening & !after_closing) & plain;
+        let (sum, carry) = plain.carrying_add(run_starts, self.plain_run);
+        self.plain_run = carry;
+        (inside, misplaced | (self.closed_plain.shift(sum & closing) & separators))
+    }
+}
+
+impl Separators {
+    pub fn positions(&self) -> &[u32] {
+        &self.positions[..self.count]
+    }
+
+    /// Scans `text`, which must end in a newline.
+    pub fn find(&mut self, text: &[u8]) {
+        if self.positions.len() < text.len() + 128 {
+            self.positions = vec![0; text.len() + 128];
+        }
+        dispatch!(Level::new(), simd => self.find_with(simd, text));
+    }
+
+    /// Inlined so that it is compiled for each processor's own instructions.
+    #[inline(always)]
+    fn find_with<S: Simd>(&mut self, simd: S, text: &[u8]) {
+        let (words, tail) = text.as_chunks::<64>();
+        let last: [u8; 64] = std::array::from_fn(|at| *tail.get(at).unwrap_or(&b' '));
+        let mut state = Quotes {
+            inside: 0,
+            closed: After(0),
+            opened: After(0),
+            plain_run: false,
+            closed_plain: After(0),
+        };
+        let (mut field_ended, mut irregular, mut count, mut records) = (After(1), 0, 0, 0);
+        let (mut unusual, positions) =
+            (mask8x64::splat(simd, false), self.positions.as_mut_slice());
+        for index in 0..words.len() + 1 {
+            let (base, word) =
+                (index as u32 * 64, u8x64::load_array_ref(simd, words.get(index).unwrap_or(&last)));
+            let mut newlines = word.simd_eq(b'\n').to_bitmask();
+            let mut separators = word.simd_eq(b',').to_bitmask() | newlines;
+            let field_starts = field_ended.shift(separators);
+            let quotes = word.simd_eq(b'"').to_bitmask();
+            unusual = unusual | word.simd_eq(b'\r') | word.simd_eq(b'\\') | word.simd_eq(0);
+            if quotes != 0 || !state.is_idle() {
+                let (inside, miswritten) = state.read(quotes, separators, field_starts);
+                irregular |= miswritten | (newlines & inside);
+                (separators, newlines) = (separators & !inside, newlines & !inside);
+            }
+            records += newlines.count_ones() as usize;
+            // Writing eight at a time, needed or not, spares a mispredicted branch per word.
+            let found = separators.count_ones() as usize;
+            for eight in positions[count..count + 64].as_chunks_mut::<8>().0 {
+                for position in eight {
+                    *position = base + separators.trailing_zeros();
+                    separators &= separators.wrapping_sub(1);
+                }
+                if separators == 0 {
+                    break;
+                }
+            }
+            count += found;
+        }
+        (self.count, self.records, self.regular) =
+            (count, records, irregular | state.inside | unusual.to_bitmask() == 0);
+    }
+
+    /// Whether every record has `width` fields.
+    pub fn all_have(&self, width: usize, text: &[u8]) -> bool {
+        let mut record_ends = self.positions().iter().skip(width - 1).step_by(width);
+        self.count == self.records * width && record_ends.all(|&end| text[end as usize] == b'\n')
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::split::{Splitter, Syntax};
+    use super::*;
+    use crate::table::{Dialect, record};
+
+    fn carefully(text: &[u8]) -> Option<Vec<u8>> {
+        let syntax = Syntax::of(Dialect::CSV);
+        let (mut splitter, mut out) = (Splitter::new(text, &syntax), Vec::new());
+        while splitter.next_record(&mut out, &mut Vec::new()).ok()?.is_some() {
+            out.push(b'\n');
+        }
+        Some(out)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(2000))]
+
+        #[test]
+        fn both_paths_agree_with_the_csv_crate(
+            text in r#"(([a-c中]{0,70}|"([a-c]{0,70}|[a,\n\r]|""){0,3}"|a"b|"a)[,,,\n]){0,12}x\n"#
+        ) {
+            let mut separators = Separators::default();
+            separators.find(text.as_bytes());
+            let records = carefully(text.as_bytes());
+            if separators.regular {
+                prop_assert_eq!(records.as_deref(), Some(text.as_bytes()));
+            }
+            let Some(records) = records else { return Ok(()) };
+            separators.find(&records);
+            prop_assert_eq!(separators.regular, !record::records(&records).any(|r| r.contains(&b'\n') || r.contains(&b'\r')));
+            let mut from = 0;
+            let ours: Vec<Vec<u8>> = separators.positions().iter().filter_map(|&end| {
+                let start = std::mem::replace(&mut from, end as usize + 1);
+                let is_blank_line = records[start] == b'\n' && (start == 0 || records[start - 1] == b'\n');
+                (!is_blank_line).then(|| record::Field(&records[start..end as usize]).bytes().into_owned())
+            }).collect();
+            let reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
+            let theirs: Vec<Vec<u8>> = reader.into_byte_records().flat_map(|r| r.unwrap().iter().map(Vec::from).collect::<Vec<_>>()).collect();
+            prop_assert_eq!(ours, theirs);
+        }
+    }
+}
