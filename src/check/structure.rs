@@ -46,6 +46,7 @@ pub fn faults(
             } else if digest(earlier) == digest(version)
                 && !table.is_delete_marker(earlier)
                 && !table.is_delete_marker(version)
+                && !table.differ_where_not_compared(earlier.row, version.row)
             {
                 report(Kind::Redundant, version, Some(earlier));
             }

@@ -209,8 +209,11 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
     if files.history.is_empty() && rows > sampling::WHOLE_TABLE_ROWS {
         first_look.partitions = heads(files, 8 * HEAD_ROWS, zone)?;
     }
-    let extent =
-        sampling::extent(layout, &first_look, rows, stored_rows, &files.location.settings)?;
+    let of_each = files.partitions.iter().map(|partition| partition.input.source.estimated_rows());
+    let largest = of_each.filter(|_| first_look.known.dates.len() > 1).max().unwrap_or(0);
+    let average = rows / (first_look.known.dates.len() as u64 + 1);
+    let keys = stored_rows.max(largest).max(average) / 2;
+    let extent = sampling::extent(layout, &first_look, rows, keys, &files.location.settings)?;
     let pick = match &extent {
         Extent::Scattered => return Ok(first_look),
         Extent::Whole => Pick::All,

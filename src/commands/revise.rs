@@ -159,11 +159,9 @@ impl<'a> Reviser<'a> {
         let is_open = |chain: &[Version]| chain.iter().any(Version::is_open);
         let is_witnessed = self.is_replayed
             && rows.arrivals.iter().any(|arrival| zipper.calendar.has_partition(arrival.run));
-        if is_open(&chain)
-            && !is_open(&rows.stored)
-            && !is_witnessed
-            && !(self.is_replayed && kinds.contains(Kind::Differs))
-        {
+        let reopens = is_open(&chain) && !is_open(&rows.stored);
+        let may_reopen = is_witnessed || (self.is_replayed && kinds.contains(Kind::Differs));
+        if reopens && !may_reopen {
             return Err(Obstacle::Unverified);
         }
         let has_cause = self.with_a_cause.binary_search(&rows.key).is_ok();
@@ -222,19 +220,13 @@ impl<'a> Reviser<'a> {
     /// Whether a row goes whose twin stays with other values in a column that is not compared.
     fn chooses_among_twins(&self, rewrite: &KeyRewrite) -> bool {
         let table = self.dataset.table();
-        let differ = |a, b| {
-            table
-                .schema
-                .not_compared()
-                .into_iter()
-                .any(|column| table.rows.field(a, column) != table.rows.field(b, column))
-        };
+
         rewrite.removed.iter().any(|&gone| {
             let mut kept = rewrite.rows.iter().filter_map(|row| row.replaces);
             kept.any(|kept| {
                 table.version(kept)
                     == Version::new(table.version(gone).start, table.version(gone).end, kept)
-                    && differ(kept, gone)
+                    && table.differ_where_not_compared(kept, gone)
             })
         })
     }

@@ -349,8 +349,10 @@ impl Search {
             && !any(&other.0, |column| column.is_named_as_id);
         // A name that says nothing needs several rows behind it. Without a header, its place speaks.
         let is_unvouched = !any(&best.0, |column| column.is_named_as_id || column.is_nameless);
+        // Values that come back and never close a version may as well be those of different keys.
+        let only_collides = best.1.links == 0 && other.1.overlaps < best.1.overlaps;
         let fits_as_well = match is_unvouched {
-            true => other.1.score() + SEVERAL as i64 > best.1.score(),
+            true => other.1.score() + SEVERAL as i64 > best.1.score() || only_collides,
             false => other.1.returns > 0 && other.1.score() >= best.1.score(),
         };
         !is_narrower

@@ -35,12 +35,12 @@ pub fn glimpse_rows(rows: u64) -> u64 {
     if rows <= WHOLE_TABLE_ROWS { rows + 1 } else { (8 * rows.isqrt()).max(2_000) }
 }
 
-/// The sample that a table of about `rows` rows needs, given a glimpse of it. `stored_rows` of them are the history's.
+/// The sample that a table of about `rows` rows needs, given a glimpse of it. It has about `keys` keys.
 pub fn extent(
     layout: &Layout,
     glimpse: &Evidence,
     rows: u64,
-    stored_rows: u64,
+    keys: u64,
     settings: &Settings,
 ) -> Result<Extent> {
     if rows <= WHOLE_TABLE_ROWS {
@@ -78,8 +78,7 @@ pub fn extent(
     {
         return Ok(Extent::Whole);
     }
-    let keys = (stored_rows.max(rows / (glimpse.known.dates.len() as u64 + 1)) / 2).max(1) as f64;
-    let rows = rows as f64;
+    let (rows, keys) = (rows as f64, keys.max(1) as f64);
     let share = (SAMPLE_ROWS / rows)
         .max((SAMPLE_KEYS / keys).min(MOST_ROWS / rows))
         .max(FEWEST_KEYS / keys);

@@ -42,7 +42,7 @@ impl Job {
             rules.filter.as_ref().map(say::only_where),
             self.deleted_when().map(say::deleted_when),
             rules.order_by.map(|index| say::last_wins(name(index))),
-            (rules.unchanged == Unchanged::Version).then(say::every_row_opens),
+            (self.known_unchanged() == Some(Unchanged::Version)).then(say::every_row_opens),
             rules.created.map(|index| say::created_guard(name(index))),
             starts,
             rules

@@ -21,7 +21,7 @@ pub use rules::{Deletes, Feed, FirstStart, Rules, Runs, Starts, Unchanged};
 pub use settings::{FILE_NAME, Settings};
 
 use crate::table::stamp::DateOrder;
-use crate::table::{Column, Convention, Schema};
+use crate::table::{Column, Convention, Role, Schema};
 
 /// One value for a table, whichever command opens it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,10 +61,24 @@ impl Job {
     /// The partitions' columns that the job neither stores nor acts on.
     pub fn unused_partition_columns(&self) -> Vec<usize> {
         let mut is_used = self.stored_partition_columns();
+        for role in self.schema.roles() {
+            if let Role::Opaque { follows } = role
+                && let Some(index) = self.partition_columns.iter().position(|name| name == follows)
+            {
+                is_used[index] = true;
+            }
+        }
         for index in RecordPlan::of(self).extras.iter().flat_map(|(_, extra)| extra.columns()) {
             is_used[index] = true;
         }
         (0..is_used.len()).filter(|&index| !is_used[index]).collect()
+    }
+
+    /// What a row equal to the open version does. `None` where a version that seems to repeat the
+    /// one before may be a change in a column that is not compared.
+    pub fn known_unchanged(&self) -> Option<Unchanged> {
+        let unchanged = self.rules.unchanged;
+        (unchanged == Unchanged::Skip || self.schema.not_compared().is_empty()).then_some(unchanged)
     }
 }
 

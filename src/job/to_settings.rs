@@ -41,7 +41,7 @@ impl Job {
             timezone: (convention.zone != Zone::UTC).then(|| convention.zone.to_string()),
             date_order: self.date_order,
             feed: Some(rules.feed),
-            unchanged: Some(rules.unchanged),
+            unchanged: self.known_unchanged(),
             runs: (rules.runs != Runs::Daily).then_some(rules.runs),
             filter: rules.filter.as_ref().map(ToString::to_string),
             deleted_when: self.deleted_when(),

@@ -143,7 +143,8 @@ fn take_places(table: &Table, stored: &[Version], rows: &mut [NewRow]) -> Vec<Ro
         }
     }
     let same_values = |old: &Version, new: &Version| table.same_values(old.row, new.row);
-    let likenesses: [&dyn Fn(&Version, &Version) -> bool; 4] = [
+    type Likeness<'a> = &'a dyn Fn(&Version, &Version) -> bool;
+    let likenesses: [Likeness; 4] = [
         &|old, new| (old.start, old.end) == (new.start, new.end) && same_values(old, new),
         &|old, new| old.start == new.start && same_values(old, new),
         &|old, new| old.start <= new.end && new.start <= old.end && same_values(old, new),

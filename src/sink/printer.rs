@@ -35,10 +35,15 @@ impl<'a> Printer<'a> {
     #[inline]
     pub fn push(&mut self, version: &Version, out: &mut Vec<u8>) {
         let rows = &self.table.rows;
-        if rows.origin(version.row) != Origin::Partition
-            && self.table.version(version.row) == *version
-        {
+        let is_stored = rows.origin(version.row) != Origin::Partition;
+        if is_stored && self.table.version(version.row) == *version {
             out.extend_from_slice(rows.record(version.row));
+            return out.push(b'\n');
+        }
+        if self.is_plain && !is_stored {
+            out.extend_from_slice(rows.values(version.row));
+            out.extend_from_slice(self.spell(Side::Start, version.start));
+            out.extend_from_slice(self.spell(Side::End, version.end));
             return out.push(b'\n');
         }
         self.push_row(&NewRow::of(self.table, *version), out);

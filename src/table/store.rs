@@ -150,4 +150,10 @@ impl Table {
         self.same_values(a.row, b.row)
             && (!self.schema.has_untracked() || self.differing(a, b).next().is_none())
     }
+
+    /// Whether two stored rows differ in a column that the partitions do not supply.
+    pub fn differ_where_not_compared(&self, a: RowId, b: RowId) -> bool {
+        let differs = |column| self.rows.field(a, column) != self.rows.field(b, column);
+        self.schema.not_compared().into_iter().any(differs)
+    }
 }

@@ -38,9 +38,7 @@ impl Zone {
     pub fn offset(self, instant: Instant) -> i32 {
         match self {
             Zone::Fixed(seconds) => seconds,
-            Zone::Named(zone) => {
-                zone.offset_from_utc_datetime(&instant.date_time()).fix().local_minus_utc()
-            }
+            Zone::Named(zone) => named_offset(zone, instant),
         }
     }
 
@@ -59,6 +57,12 @@ impl Zone {
         if self == Zone::UTC || wall.is_marker() {
             return wall;
         }
+        self.instant_away_from_utc(wall)
+    }
+
+    /// Out of line, so that the loops over rows stay small.
+    #[inline(never)]
+    fn instant_away_from_utc(self, wall: Instant) -> Instant {
         let seconds = match self {
             Zone::Fixed(seconds) => seconds,
             Zone::Named(zone) => {
@@ -91,6 +95,11 @@ impl Zone {
     pub fn end_of_its_day(self, instant: Instant) -> Instant {
         self.end_of(self.day(instant))
     }
+}
+
+#[inline(never)]
+fn named_offset(zone: Tz, instant: Instant) -> i32 {
+    zone.offset_from_utc_datetime(&instant.date_time()).fix().local_minus_utc()
 }
 
 impl fmt::Display for Zone {

@@ -18,6 +18,7 @@ mod reference;
 mod sandbox;
 #[cfg(unix)]
 mod terminal;
+mod traps;
 mod warehouse_files;
 #[cfg(unix)]
 mod writes;

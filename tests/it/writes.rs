@@ -1,6 +1,7 @@
 //! Writes give the table back as it was spelled, never guess, and leave it whole whatever happens.
 
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
@@ -334,4 +335,29 @@ max-size = 1.0
         sandbox.read("h.txt"),
         "a|x|-|2020-01-01|20.06.2020|21.06.2020\na|y|-|2020-01-01|21.06.2020|-\n"
     );
+}
+
+#[test]
+fn another_programs_write_is_never_replaced() {
+    let (sandbox, _) = slow_table("history.csv");
+    let mut merge = sandbox.command(MERGE).stderr(Stdio::null()).spawn().unwrap();
+    // Each row is written while the table is the old one, or else to the new one.
+    let mut rows = Vec::new();
+    while merge.try_wait().unwrap().is_none() {
+        rows.push(format!("x{},x,2020-06-20,9999-12-31\n", rows.len()));
+        let mut file = fs::File::options().append(true).open(sandbox.path("history.csv")).unwrap();
+        file.write_all(rows[rows.len() - 1].as_bytes()).unwrap();
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let history = sandbox.read("history.csv");
+    assert!(rows.iter().all(|row| history.contains(row)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_table_too_big_for_memory_points_to_the_warehouse() {
+    let rows = "1,x,2020-06-20,9999-12-31\n".repeat(4_000_000);
+    let sandbox = Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date\n{rows}"))]);
+    let ran = sandbox.shell("ulimit -d 60000; RAYON_NUM_THREADS=2 lalian check");
+    assert!(ran.code == 2 && ran.err.contains("lalian sql"), "{ran:?}");
 }

@@ -31,10 +31,12 @@ impl Learner<'_> {
                 self.adopt(trial);
             }
         }
-        if !is_given && self.best.matched == 0 && self.job().rules.starts == Starts::Partition {
-            if let Some(starts) = self.clock_of_history() {
-                self.change_to(self.with(|rules| rules.starts = starts));
-            }
+        if !is_given
+            && self.best.matched == 0
+            && self.job().rules.starts == Starts::Partition
+            && let Some(starts) = self.clock_of_history()
+        {
+            self.change_to(self.with(|rules| rules.starts = starts));
         }
         if self.job().rules.has_own_clock() && self.best.misfit > 0 {
             if self.settings.last_event_only.is_none() {
@@ -129,12 +131,8 @@ impl Learner<'_> {
                 .map(|streak| &streak[0])
                 .collect();
             // A key's first version may have a rule of its own.
-            let versions = if rows.stored.len() > 1 || self.best.matched > 0 {
-                rows.stored.iter().skip(1)
-            } else {
-                rows.stored.iter().skip(0)
-            };
-            for version in versions.take(16) {
+            let skips_first = rows.stored.len() > 1 || self.best.matched > 0;
+            for version in rows.stored.iter().skip(usize::from(skips_first)).take(16) {
                 let alike = streaks
                     .iter()
                     .filter(|arrival| table.same_values(version.row, arrival.row))
