@@ -69,7 +69,8 @@ fn shape(glyph: char) -> Option<&'static str> {
     })
 }
 
-/// ASCII in one style, or one other character. Each is placed by itself, so that no font can shift the columns.
+/// ASCII in one style, or one other character. Each is placed by itself, so that no font can shift
+/// the columns.
 struct Word {
     x: f32,
     style: (&'static str, bool),

@@ -189,7 +189,8 @@ fn screen(table: &Table, audit: &Audit, keys: &[KeyId]) -> Vec<KeyId> {
     groups.into_values().flat_map(pick).collect()
 }
 
-/// For each mistake, the keys that match only with it. A key that either of two would break goes to the first.
+/// For each mistake, the keys that match only with it. A key that either of two would break goes to
+/// the first.
 fn charge(search: &Search, scenario: &Scenario, audit: &Audit) -> Vec<Vec<KeyId>> {
     let (zipper, mistakes) = (search.zipper, || 0..scenario.mistakes.len());
     let with = scenario.plan(zipper);
@@ -258,7 +259,8 @@ fn confirm(search: &Search, scenario: &Scenario, index: usize, keys: Vec<KeyId>)
     cause
 }
 
-/// The first day on which a lasting flaw alters a key's chain, and the last on which it touches the key.
+/// The first day on which a lasting flaw alters a key's chain, and the last on which it touches the
+/// key.
 fn altered_runs(
     zipper: &Zipper,
     rows: &KeyRows,

@@ -30,7 +30,8 @@ pub fn suspect_runs(
         let runs = differences.runs(&zipper.calendar);
         runs.iter().for_each(|&run| *votes.entry(run).or_default() += 1.0 / runs.len() as f64);
         firsts.extend(runs.first());
-        // A repeated key doubles its older rows, and a lost history takes them, so these point at the wrong day.
+        // A repeated key doubles its older rows, and a lost history takes them, so these point at
+        // the wrong day.
         let repeated = rows.arrivals.chunk_by(|a, b| a.run == b.run).filter(|run| run.len() > 1);
         repeated.for_each(|run| *votes.entry(run[0].run).or_default() += 1.0);
     }

@@ -50,7 +50,8 @@ struct Score {
 pub struct Search<'a> {
     pub zipper: &'a Zipper,
     pub through: RunId,
-    /// The keys on trial, each with whether it is sound and must stay matched. Sound ones come first.
+    /// The keys on trial, each with whether it is sound and must stay matched. Sound ones come
+    /// first.
     pub keys: Vec<(KeyRows, bool)>,
 }
 
@@ -109,7 +110,8 @@ impl Search<'_> {
             let chain = self.zipper.chain(rows, Lens::Replay(&plan), self.through, &mut work);
             let distance = differences(&self.zipper.table, &rows.stored, chain).len();
             if distance > 0 {
-                // Coming closer counts for something, as a key with two mistakes matches only with both.
+                // Coming closer counts for something, as a key with two mistakes matches only with
+                // both.
                 misfit += if *is_sound { 200 } else { 50 } + 100 * distance / (distance + 4);
                 spoiled += usize::from(*is_sound);
             }
@@ -220,7 +222,8 @@ impl Search<'_> {
         (self.score(&scenario, usize::MAX), scenario)
     }
 
-    /// Tries starting over without each mistake, and from the best moves that did not help on their own.
+    /// Tries starting over without each mistake, and from the best moves that did not help on their
+    /// own.
     fn improve(&self, mut best: (Score, Scenario)) -> (Score, Scenario) {
         while best.0.misfit > 0 || best.0.mistakes > 1 {
             let rests = (0..best.1.mistakes.len()).map(|index| best.1.without(index));

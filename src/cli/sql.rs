@@ -48,7 +48,8 @@ pub struct Args {
     /// 分区表的表名 [默认：拉链表名加 _daily]
     #[arg(long, value_name = "NAME")]
     partition_table: Option<String>,
-    /// The job's day; for asof also a time, FROM..TO or `current`; for suspects as --through [default: yesterday]
+    /// The job's day; for asof also a time, FROM..TO or `current`; for suspects as --through
+    /// [default: yesterday]
     ///
     /// 任务的日期；asof 还可用时刻、FROM..TO 或 `current`；对 suspects 等同于 --through [默认：昨天]
     #[arg(long, value_name = "DATE")]
@@ -83,7 +84,8 @@ pub struct Args {
     /// 标记开链记录的列及其取值
     #[arg(long, value_name = "COL=VALUE")]
     current_flag: Option<String>,
-    /// For suspects: the folder to export to, where lalian.toml is written now [default: TABLE_suspects]
+    /// For suspects: the folder to export to, where lalian.toml is written now [default:
+    /// TABLE_suspects]
     ///
     /// 用于 suspects：导出目录，lalian.toml 会立即写入其中 [默认：表名_suspects]
     #[arg(long, value_name = "DIR")]

@@ -85,7 +85,8 @@ impl Glimpse {
         self.sample.column(self.interval.start).filter_map(day_of).max()
     }
 
-    /// Gives the columns of files without a header the names that their values or the partitions show.
+    /// Gives the columns of files without a header the names that their values or the partitions
+    /// show.
     pub fn name_columns(&mut self, files: &mut TableFiles) {
         let Some(columns) = files.history_columns.as_mut().filter(|columns| !columns.is_named)
         else {

@@ -1,4 +1,5 @@
-//! The nightly merge: loads the partitions that it needs, and stops where it cannot prove its result.
+//! The nightly merge: loads the partitions that it needs, and stops where it cannot prove its
+//! result.
 
 use std::ops::RangeInclusive;
 

@@ -74,7 +74,8 @@ impl<'a> NewHistory<'a> {
         }
     }
 
-    /// Writes a new file. In the history's own form, untouched rows keep their bytes and their order.
+    /// Writes a new file. In the history's own form, untouched rows keep their bytes and their
+    /// order.
     pub fn save_as(&self, path: &Path, format: Option<Format>) -> Result<()> {
         let dataset = self.dataset;
         dataset.confirm_not_input(path)?;

@@ -137,10 +137,11 @@ fn heads(files: &TableFiles, rows: u64, zone: Option<Zone>) -> Result<Sample> {
 }
 
 fn paths(files: &TableFiles, tonight: Option<Instant>) -> Paths {
+    let is_loose = |partition: &Partition| partition.input.file.path_columns().next().is_none();
     let mut filled = files.partitions.iter().filter(|partition| !partition.input.is_empty());
     Paths {
         has_undated: filled.any(|partition| partition.date.is_none()),
-        is_one_export: matches!(&files.partitions[..], [only] if only.input.file.path_columns().next().is_none()),
+        is_one_export: matches!(&files.partitions[..], [only] if is_loose(only)),
         is_positional: files.partition_columns.is_positional(),
         may_be_tonights: tonight.is_some() && files.partitions.len() == 1,
     }

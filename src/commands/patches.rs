@@ -162,7 +162,8 @@ impl<'a> Patches<'a> {
         }
     }
 
-    /// Adds a row to the file of its folder. A row that comes from a file of the same form keeps its text.
+    /// Adds a row to the file of its folder. A row that comes from a file of the same form keeps
+    /// its text.
     fn append(&mut self, record: &[u8], from: Option<(usize, &[u8])>) -> Result<()> {
         let fields: Vec<Field> = record::fields(record).collect();
         let folder_columns: &[Column] =

@@ -27,7 +27,9 @@ pub(super) fn is_unaligned(trial: &Trial) -> bool {
 /// Whether a cause is surely a fault. One that lasts and is only likely may be a rule of the job.
 fn is_fault(cause: &Cause, zipper: &Zipper) -> bool {
     let calendar = &zipper.calendar;
-    let is_of_one_run = cause.until.is_none() && calendar.verified().count() > 1;
+    // A key or two that lost a change may be all that shows of a column that is not tracked.
+    let is_slight = cause.kind == CauseKind::RowsDropped && cause.keys.len() < SEVERAL;
+    let is_of_one_run = cause.until.is_none() && calendar.verified().count() > 1 && !is_slight;
     let has_no_partition = cause.date.is_some_and(|run| !calendar.has_partition(run));
     cause.confirmed || (cause.kind != CauseKind::Unexplained && (is_of_one_run || has_no_partition))
 }

@@ -29,7 +29,8 @@ impl Dataset {
         self.table().schema.names(&self.table().schema.file_order)
     }
 
-    /// The rows valid at a time on the table's clocks, in key order: the history's, or the replay's where there is none.
+    /// The rows valid at a time on the table's clocks, in key order: the history's, or the replay's
+    /// where there is none.
     pub fn as_of(&self, when: When) -> impl Iterator<Item = Record> + '_ {
         let when = when.on_clocks_of(self.zone());
         self.table().batches().into_iter().flat_map(move |batch| {
@@ -226,7 +227,8 @@ impl Dataset {
         }
     }
 
-    /// The keys that differ, each with its other columns before and after, or with `brief` only those that changed.
+    /// The keys that differ, each with its other columns before and after, or with `brief` only
+    /// those that changed.
     pub(crate) fn diff_rows(&self, from: When, to: When, brief: bool) -> RowStream<'_> {
         let (table, schema) = (self.table(), &self.table().schema);
         let attributes: Vec<Column> = schema.attributes().collect();

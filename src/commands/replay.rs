@@ -35,7 +35,8 @@ impl Dataset {
         let notes = self.confirm_replay(last, allow)?;
         let schema = &self.table().schema;
         let through = self.zipper.calendar.last_through(last);
-        // With no history there is nothing to prove a feed by, and the job that is printed names it.
+        // With no history there is nothing to prove a feed by, and the job that is printed names
+        // it.
         let matters = |about: Decision| about == Decision::Key;
         let is_plain = !schema.has_generated() && schema.not_compared().is_empty();
         if is_plain && !self.opened.learned.assumes(Decision::Key) {
@@ -70,7 +71,8 @@ impl Dataset {
         Rewrite::of(table, parts.into_iter().flatten().collect(), self.tally.highest_surrogate)
     }
 
-    /// Checks that the partitions through `last` can be replayed. Returns what the user should hear.
+    /// Checks that the partitions through `last` can be replayed. Returns what the user should
+    /// hear.
     pub(crate) fn confirm_replay(&self, last: Instant, allow: Allow) -> Result<Vec<Text>> {
         let (zipper, rules) = (&self.zipper, &self.zipper.rules);
         self.confirm_dates()?;

@@ -3,9 +3,10 @@
 use super::proof::{keys_with_a_cause, with_example};
 use super::{Allow, Dataset, NewHistory};
 use crate::check::{self, Audit, Kind, Mend, Obstacle};
+use crate::job::Feed;
 use crate::merge::{Cursor, KeyRewrite, Lens, Rewrite, RunId};
 use crate::source::Need;
-use crate::table::{Instant, KeyId, Marks, Version};
+use crate::table::{Instant, KeyId, Marks, RowId, Version};
 use crate::words::{Error, Result, Text, commands as say, common};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +58,39 @@ impl Dataset {
         if let (Goal::Rollback(_), Some(&(key, obstacle))) = (goal, revision.obstacles.first()) {
             return Err(reviser.rollback_error(key, obstacle, revision.obstacles.len()));
         }
+        if let Goal::Rollback(_) = goal {
+            self.confirm_dropped_keys_were_new(&revision.rewrite)?;
+        }
         if !revision.rewrite.is_empty() && self.has_history() {
             let rewrite_of = |rival: &Dataset| Reviser::new(rival, goal, allow).revision().rewrite;
             self.confirm_no_rival(&revision.rewrite, &Need::Everything, |_| true, rewrite_of)?;
         }
         Ok(revision)
+    }
+
+    /// Where first versions are backdated and the first load is gone, a new key looks just like an
+    /// old one that was sent again. A feed that is seen to send rows again leaves that open.
+    fn confirm_dropped_keys_were_new(&self, rewrite: &Rewrite) -> Result<()> {
+        let (zipper, calendar) = (&self.zipper, &self.zipper.calendar);
+        if !zipper.rules.backdates()
+            || calendar.reaches_first_load
+            || zipper.rules.feed != Feed::Changes
+        {
+            return Ok(());
+        }
+        let is_early = |row: &RowId| self.table().version(*row).start < calendar.base_end();
+        let dropped =
+            rewrite.keys.iter().find(|key| key.rows.is_empty() && key.removed.iter().any(is_early));
+        let sends_again = || {
+            let totals = zipper.totals(Lens::Replay(&zipper.sound), RunId::LAST);
+            totals.runs.iter().any(|(_, run)| run.unchanged > 0)
+        };
+        match dropped {
+            Some(key) if sends_again() => {
+                Err(say::new_or_sent_again(self.table().key(key.key).label()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Why a key cannot be mended, as an error with its next step.
@@ -197,7 +226,8 @@ impl<'a> Reviser<'a> {
         {
             return check::mend(zipper, &cursor.rows, kinds, self.through, &mut cursor.work);
         }
-        // Under such rules a later run changes earlier rows, which cutting the chain would not undo.
+        // Under such rules a later run changes earlier rows, which cutting the chain would not
+        // undo.
         let rules = &zipper.rules;
         let reaches_back =
             rules.has_own_clock() || rules.backdates() || zipper.table.schema.has_overwritten();

@@ -37,7 +37,8 @@ impl Dataset {
         rewrite_of: impl Fn(&Dataset) -> Rewrite,
     ) -> Result<()> {
         let learned = &self.opened.learned;
-        // Until something has closed, nothing can show the kind of end, and the table takes its family's.
+        // Until something has closed, nothing can show the kind of end, and the table takes its
+        // family's.
         let takes_family_ends =
             learned.has_family_ends && self.tally.open_rows() == self.tally.rows;
         let is_at_stake =

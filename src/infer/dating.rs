@@ -15,7 +15,8 @@ pub struct Dating {
     pub is_journal: bool,
     /// Whether the partitions are what `convert` writes.
     pub is_converted: bool,
-    /// Columns that only repeat the partition's day or steer the merge, which a new history does not store.
+    /// Columns that only repeat the partition's day or steer the merge, which a new history does
+    /// not store.
     pub steering: Vec<usize>,
 }
 
@@ -145,7 +146,8 @@ impl Columns<'_> {
     }
 
     fn day_column(&self, paths: Paths, steering: &[usize]) -> Result<Option<usize>> {
-        // The warehouse's day column is in the names of the folders, where files have no such column.
+        // The warehouse's day column is in the names of the folders, where files have no such
+        // column.
         let is_in_paths = !paths.has_undated
             && self.settings.day_column.as_deref().is_some_and(|name| self.find(name).is_none());
         if let Some(given) =

@@ -72,7 +72,8 @@ impl Votes {
         };
         let mut votes = Votes::default();
         for chain in chains.iter().filter(is_well_formed) {
-            // Under exclusive ends a one-day gap is a delete, unless the table's family says otherwise.
+            // Under exclusive ends a one-day gap is a delete, unless the table's family says
+            // otherwise.
             let may_be_inclusive =
                 family == Some(Ends::Inclusive) || chain.is_sorted_by(|a, b| a.end < b.start);
             for [a, b] in chain.array_windows() {

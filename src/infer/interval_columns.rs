@@ -154,7 +154,8 @@ impl Columns<'_> {
         })
     }
 
-    /// Under names of their own, two dates side by side are more likely a row's creation and update.
+    /// Under names of their own, two dates side by side are more likely a row's creation and
+    /// update.
     fn looks_like_validity(&self, pair: &Interval) -> bool {
         let end = self.profiles[pair.end];
         let is_nameless = self.sample.names[pair.end] == names::numbered(pair.end);

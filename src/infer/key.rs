@@ -11,7 +11,8 @@ use crate::merge::SEVERAL;
 use crate::table::{Column, Instant, names};
 use crate::words::{Result, job as say};
 
-/// Keys stand near the start of a table or are named like ids, so no more columns than this are tried.
+/// Keys stand near the start of a table or are named like ids, so no more columns than this are
+/// tried.
 const MOST_CANDIDATES: usize = 32;
 const WIDEST: usize = 5;
 /// A write is worked out again under each of these.
@@ -249,7 +250,8 @@ impl Search {
             let likeliest = tried[newest..].iter().min_by_key(|(key, _)| self.likeliness(key));
             let best_score = tried.iter().map(|(_, fit)| fit.score()).max();
             let is_clean = |(_, fit): &Tried| fit.overlaps == 0 && Some(fit.score()) == best_score;
-            // An amount also links versions, where something else changed. A part of the key returns more often.
+            // An amount also links versions, where something else changed. A part of the key
+            // returns more often.
             let most_returns = tried.iter().map(|(_, fit)| fit.returns).max();
             let links_most =
                 |(_, fit): &Tried| fit.links >= SEVERAL && Some(fit.returns) == most_returns;
@@ -287,7 +289,8 @@ impl Search {
         )
     }
 
-    /// The likeliest key, unless another fits better by several rows. `tried` is in order of likeliness.
+    /// The likeliest key, unless another fits better by several rows. `tried` is in order of
+    /// likeliness.
     fn best<'t>(&self, tried: &'t [Tried]) -> &'t Tried {
         let mut best = &tried[0];
         for other in tried {
@@ -300,7 +303,8 @@ impl Search {
                         || gain >= SEVERAL as i64
                         || (other.1.links > 0 && best.1.overlaps >= SEVERAL))
             } else {
-                // Without a return to its name, a column only shows that its values differ from row to row.
+                // Without a return to its name, a column only shows that its values differ from row
+                // to row.
                 gain >= SEVERAL as i64
                     && (other.1.returns >= SEVERAL || best.1.overlaps * 2 > self.sightings.len())
             };
@@ -347,12 +351,22 @@ impl Search {
             && best.0.last() < other.0.last()
             && any(&best.0, |column| column.is_named_as_id)
             && !any(&other.0, |column| column.is_named_as_id);
-        // A name that says nothing needs several rows behind it. Without a header, its place speaks.
+        // A name that says nothing needs several rows behind it. Without a header, its place
+        // speaks.
         let is_unvouched = !any(&best.0, |column| column.is_named_as_id || column.is_nameless);
         // Values that come back and never close a version may as well be those of different keys.
-        let only_collides = best.1.links == 0 && other.1.overlaps < best.1.overlaps;
+        // Where there are partitions, replay shows whether overlaps are faults or such collisions.
+        let is_replayable =
+            other.1.overlaps == 0 && self.sightings.iter().any(|row| row.end.is_none());
+        let only_collides =
+            other.1.overlaps < best.1.overlaps && (best.1.links == 0 || is_replayable);
+        // A few values may come back by chance, so they do not rule out an id.
+        let is_passed_over =
+            best.1.links < SEVERAL && any(&other.0, |column| column.is_named_as_id);
         let fits_as_well = match is_unvouched {
-            true => other.1.score() + SEVERAL as i64 > best.1.score() || only_collides,
+            true => {
+                other.1.score() + SEVERAL as i64 > best.1.score() || only_collides || is_passed_over
+            }
             false => other.1.returns > 0 && other.1.score() >= best.1.score(),
         };
         !is_narrower

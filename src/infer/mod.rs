@@ -29,7 +29,7 @@ pub use trial::Trial;
 use self::history_sample::HistorySample;
 use self::pairs::Pairs;
 use crate::job::{Assumption, Decision, Job, Settings};
-use crate::merge::Known;
+use crate::merge::{Known, SEVERAL};
 use crate::words::Result;
 
 /// A table's job, and how far its rows bear it out.
@@ -61,8 +61,15 @@ pub fn learn(layout: &Layout, evidence: Evidence, settings: &Settings) -> Result
     let choice = key::choose(&job, &evidence, settings)?;
     let mut learned = learn_with_key(job.clone(), &choice.best, &evidence, settings)?;
     for rival in choice.rivals.iter().rev() {
-        let rival = learn_with_key(job.clone(), rival, &evidence, settings)?.job;
-        learned.assumptions.insert(0, Assumption { about: Decision::Key, rival: Some(rival) });
+        let rival = learn_with_key(job.clone(), rival, &evidence, settings)?;
+        let trials = learned.trial.as_ref().zip(rival.trial.as_ref());
+        let is_refuted = trials
+            .is_some_and(|(own, other)| other.misfit as usize >= own.misfit as usize + SEVERAL);
+        if !is_refuted {
+            learned
+                .assumptions
+                .insert(0, Assumption { about: Decision::Key, rival: Some(rival.job) });
+        }
     }
     if layout.is_zone_assumed {
         learned.assumptions.push(Assumption { about: Decision::Zone, rival: None });

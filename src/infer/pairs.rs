@@ -130,7 +130,8 @@ impl<'a> Pairs<'a> {
         }
     }
 
-    /// The values that an expression gives for a key's rows, without those that repeat the one before.
+    /// The values that an expression gives for a key's rows, without those that repeat the one
+    /// before.
     pub fn values<'e>(
         &'e self,
         key: &KeyPairs,

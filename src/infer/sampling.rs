@@ -30,12 +30,14 @@ pub enum Extent {
     Scattered,
 }
 
-/// How many rows to glimpse of a history. Among `8√n` of its `n` rows, some dozens of pairs are of one key.
+/// How many rows to glimpse of a history. Among `8√n` of its `n` rows, some dozens of pairs are of
+/// one key.
 pub fn glimpse_rows(rows: u64) -> u64 {
     if rows <= WHOLE_TABLE_ROWS { rows + 1 } else { (8 * rows.isqrt()).max(2_000) }
 }
 
-/// The sample that a table of about `rows` rows needs, given a glimpse of it. It has about `keys` keys.
+/// The sample that a table of about `rows` rows needs, given a glimpse of it. It has about `keys`
+/// keys.
 pub fn extent(
     layout: &Layout,
     glimpse: &Evidence,
@@ -86,7 +88,8 @@ pub fn extent(
         .map_or(Extent::Whole, |ending| Extent::KeysEnding { column, ending }))
 }
 
-/// The ending that comes nearest to being that of `share` of the values. `None` if all of them is nearer.
+/// The ending that comes nearest to being that of `share` of the values. `None` if all of them is
+/// nearer.
 fn ending(values: &[&str], share: f64) -> Option<String> {
     let distance = |own: f64| (own / share).ln().abs();
     let mut best = (distance(1.0), None);

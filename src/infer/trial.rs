@@ -12,7 +12,8 @@ use crate::words::Result;
 pub struct Trial {
     pub job: Job,
     pub zipper: Zipper,
-    /// By the date of each partition, the changes that both sides have, less those that only one has.
+    /// By the date of each partition, the changes that both sides have, less those that only one
+    /// has.
     scores: BTreeMap<Instant, i64>,
     /// The changes that both sides have, and those that only one has.
     pub matched: u32,

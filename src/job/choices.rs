@@ -1,4 +1,5 @@
-//! The words by which flags choose among the engine's kinds, kept here so that the engine knows no command line.
+//! The words by which flags choose among the engine's kinds, kept here so that the engine knows no
+//! command line.
 
 use clap::ValueEnum;
 use clap::builder::PossibleValue;

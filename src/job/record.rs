@@ -48,7 +48,8 @@ impl RecordPlan {
         let mut plan = RecordPlan { fields: values.collect(), extras: Vec::new() };
         for (extra, expression) in wanted {
             let Some(expression) = expression else { continue };
-            // A field that is there already is not added again, so that most files' rows stay as they are.
+            // A field that is there already is not added again, so that most files' rows stay as
+            // they are.
             if !plan.fields.contains(&expression) {
                 plan.fields.push(expression.clone());
             }

@@ -156,7 +156,8 @@ pub struct Settings {
     /// 版本的开始日期比分区日期晚 N 天（T+1 填 1）
     #[arg(long, global = true, value_name = "N", allow_negative_numbers = true)]
     pub day_offset: Option<i16>,
-    /// When a version starts: `partition`, `run-time`, or an expression such as to_date(update_time)
+    /// When a version starts: `partition`, `run-time`, or an expression such as
+    /// to_date(update_time)
     ///
     /// 版本何时生效：`partition`、`run-time`，或 to_date(update_time) 这样的表达式
     #[arg(long, global = true, value_name = "WHEN")]

@@ -12,6 +12,9 @@ use crate::table::{Instant, Origin, RowId, Table, Version};
 pub struct Agreement {
     /// The run's changes that the history has, at the same instant and with the same values.
     pub matched: u32,
+    /// Of those, first versions from before the partitions, which an old key sent again matches
+    /// too.
+    presumed: u32,
     /// Its other changes.
     pub missing: u32,
     /// The history's changes of that time which the run does not make.
@@ -30,12 +33,13 @@ pub struct Agreement {
 impl Agreement {
     /// Whether the history shows that the run happened, rightly or not.
     pub fn shows_run(&self) -> bool {
-        self.matched + self.mistaken > 0
+        self.matched - self.presumed + self.mistaken > 0
             || (self.misdated + self.overwritten) * 2 > self.missing + self.overwrites
     }
 
     fn add(&mut self, other: &Agreement) {
         self.matched += other.matched;
+        self.presumed += other.presumed;
         self.missing += other.missing;
         self.surplus += other.surplus;
         self.stored_starts += other.stored_starts;
@@ -82,7 +86,8 @@ impl Zipper {
         parts.iter().fold(ByRun::default(), |all, part| all.absorb(part, Agreement::add))
     }
 
-    /// Looks for each replayed change in the history. Sets `matched` to the instants of those found.
+    /// Looks for each replayed change in the history. Sets `matched` to the instants of those
+    /// found.
     fn count_replayed(
         &self,
         rows: &KeyRows,
@@ -127,7 +132,11 @@ impl Zipper {
             };
             if is_matched {
                 matched.push(at);
+                let may_be_old = self.rules.backdates()
+                    && !self.calendar.reaches_first_load
+                    && at < self.calendar.base_end();
                 agreement.matched += u32::from(run.step.has_partition);
+                agreement.presumed += u32::from(run.step.has_partition && may_be_old);
             } else {
                 agreement.missing += 1;
                 agreement.mistaken +=

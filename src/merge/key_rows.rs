@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::chain::into_base;
 use super::{RunId, Zipper};
 use crate::job::{Extra, Feed, FirstStart};
-use crate::table::{Instant, KeyId, Marks, Origin, RowId, Version, stamp, value};
+use crate::table::{Instant, KeyId, Marks, OnChange, Origin, Role, RowId, Version, stamp, value};
 
 /// A row that a run takes in.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,8 @@ impl Zipper {
         self.rank_arrivals(rows);
     }
 
-    /// Where the first version of a key starts that this row brings, if not when the row takes effect.
+    /// Where the first version of a key starts that this row brings, if not when the row takes
+    /// effect.
     pub(super) fn first_start(&self, row: &Arrival) -> Option<Instant> {
         let is_first_load =
             self.calendar.reaches_first_load && row.run == self.calendar.first_replayed();
@@ -89,7 +90,8 @@ impl Zipper {
         }
     }
 
-    /// Whether a key's first version, however early it starts, came with the first of its partition rows.
+    /// Whether a key's first version, however early it starts, came with the first of its partition
+    /// rows.
     #[inline]
     pub(super) fn is_backdated_new_key(&self, rows: &KeyRows) -> bool {
         if !self.rules.backdates() {
@@ -101,13 +103,23 @@ impl Zipper {
         // The first snapshot holds the old keys too.
         let may_be_old =
             self.rules.feed == Feed::Snapshots && first.run == self.calendar.first_replayed();
+        // A stored key cannot have come with a run that is still to be merged.
+        let is_merged = Some(first.run) <= self.calendar.last_merged();
+        let gave_it = |row: &Arrival| {
+            let arrived = Version::new(version.start, version.end, row.row);
+            let is_carried =
+                |column| *self.table.schema.role(column) == Role::Supplied(OnChange::Carried);
+            self.table.same_values(version.row, row.row)
+                && !self.table.differing(version, &arrived).any(|(column, ..)| is_carried(column))
+        };
         let of_its_run = rows.arrivals.iter().take_while(|arrival| arrival.run == first.run);
         let has_changed_by_then = rows.stored.get(1).is_some_and(|second| second.start <= first.at);
         self.calendar.reaches_first_load
-            || (!may_be_old
+            || (is_merged
+                && !may_be_old
                 && !has_changed_by_then
                 && self.first_start(first) == Some(version.start)
-                && of_its_run.take(64).any(|row| self.table.same_values(version.row, row.row)))
+                && of_its_run.take(64).any(gave_it))
     }
 
     #[inline]

@@ -19,7 +19,8 @@ impl Zipper {
             Outcome { verdict: Verdict::Unchanged, winner: Some(row.row), ..Outcome::default() };
         match chain.open.last() {
             Some(open) if row.at > self.own_time(open) => Timing::InOrder(row.at),
-            // A snapshot repeats old rows, and a job that goes by their times sees no change in them.
+            // A snapshot repeats old rows, and a job that goes by their times sees no change in
+            // them.
             Some(open) if self.is_stale(row, open) && !self.table.is_delete_marker(open) => {
                 Timing::Late(unchanged)
             }

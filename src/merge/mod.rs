@@ -27,5 +27,6 @@ pub use step::{Outcome, Verdict};
 pub use totals::{Objection, Totals};
 pub use zipper::{Known, Zipper};
 
-/// The fewest keys that can stand behind a rule. One or two may as well be a fault or an edit by hand.
+/// The fewest keys that can stand behind a rule. One or two may as well be a fault or an edit by
+/// hand.
 pub const SEVERAL: usize = 3;

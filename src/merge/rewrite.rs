@@ -132,7 +132,8 @@ fn with_markers(rows: &[NewRow]) -> Vec<NewRow> {
     all
 }
 
-/// Gives rows the places of stored rows, the closest likeness first. Returns the stored rows left over.
+/// Gives rows the places of stored rows, the closest likeness first. Returns the stored rows left
+/// over.
 fn take_places(table: &Table, stored: &[Version], rows: &mut [NewRow]) -> Vec<RowId> {
     let mut is_taken = vec![false; stored.len()];
     for row in rows.iter_mut() {

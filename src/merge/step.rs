@@ -120,7 +120,8 @@ impl Zipper {
         chain.open.iter().any(|open| !self.table.is_delete_marker(open))
     }
 
-    /// Gives a chain a row's values in its overwritten columns. Returns whether the open version's change.
+    /// Gives a chain a row's values in its overwritten columns. Returns whether the open version's
+    /// change.
     fn overwrite(&self, chain: &mut Chain, row: RowId) -> bool {
         let changes = chain.open.iter().any(|open| self.table.overwrites(open, row));
         chain.open.iter_mut().for_each(|open| (open.latest, open.latest_while_open) = (row, row));
@@ -128,7 +129,8 @@ impl Zipper {
         changes
     }
 
-    /// Closes the open versions that `rows` change, and opens theirs. The last of them is the winner.
+    /// Closes the open versions that `rows` change, and opens theirs. The last of them is the
+    /// winner.
     #[inline]
     fn close_and_insert(
         &self,
@@ -212,7 +214,8 @@ impl Zipper {
         outcome
     }
 
-    /// Picks the rows that the run goes on with: one, unless it is flawed. Returns a rival of that one.
+    /// Picks the rows that the run goes on with: one, unless it is flawed. Returns a rival of that
+    /// one.
     fn choose(
         &self,
         rows: &mut Rows,

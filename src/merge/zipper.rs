@@ -99,7 +99,7 @@ impl Zipper {
         let mut merged = shown.max(count_through(known.merged_through));
         if calendar.steps[shown..].iter().any(|step| step.has_partition) {
             for (run, agreement) in self.agreement(super::RunId::at(shown)).iter() {
-                let count = run.0 as usize + 1;
+                let count = (run.0 + 1) as usize;
                 if agreement.shows_run() && calendar.has_partition(run) {
                     shown = shown.max(count);
                 }
@@ -167,8 +167,9 @@ fn times_of_runs(
     let (all_dates, observed): (Vec<Instant>, Vec<Option<Instant>>) = all.into_iter().unzip();
     let mut times = run_times::fill(&all_dates, &observed, known.now);
     if times.is_empty() {
-        // No run with a partition has left its time. One that stamps deletes alone is over by the end
-        // of its day or hour. Others keep the time of day of the latest version, and come after it.
+        // No run with a partition has left its time. One that stamps deletes alone is over by the
+        // end of its day or hour. Others keep the time of day of the latest version, and come after
+        // it.
         let length = if rules.runs == Runs::Hourly { Instant::HOUR } else { Instant::DAY };
         let zone = table.convention.zone;
         let stored = table.rows.of(Origin::History).flat_map(|chunk| &chunk.rows);

@@ -42,7 +42,8 @@ pub fn difference(table: &Table, chain: &[Version], from: When, to: When) -> Opt
         .zip(after)
         .map_or(before != after, |(before, after)| !table.same_values(before.row, after.row));
     if is_broken {
-        // A broken chain has several rows at once; one that the other side lacks is the one to show.
+        // A broken chain has several rows at once; one that the other side lacks is the one to
+        // show.
         let valid = |when: When| chain.iter().filter(move |version| when.selects(table, version));
         let only_at = |own, other| {
             valid(own)

@@ -1,4 +1,5 @@
-//! One key in one run: its chain before, the rows that arrive, what becomes of each, and its chain after.
+//! One key in one run: its chain before, the rows that arrive, what becomes of each, and its chain
+//! after.
 
 use crate::merge::{Cursor, Lens, Plan, RunId, Verdict, Zipper};
 use crate::table::{KeyId, Marks, RowId, Version};

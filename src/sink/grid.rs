@@ -51,7 +51,8 @@ impl Grid {
         Grid { widths: names.iter().map(|name| visible::text(name).width()).collect() }
     }
 
-    /// Widens the columns for a row, up to a point: one long value should not push all the rest away.
+    /// Widens the columns for a row, up to a point: one long value should not push all the rest
+    /// away.
     pub fn fit(&mut self, fields: &[Field]) {
         self.widths
             .iter_mut()

@@ -15,7 +15,8 @@ use crate::words::{Result, source as say};
 /// What becomes of the row that begins on a line.
 pub struct RowPatch {
     pub line: u64,
-    /// The fields that change, by their places in the file, each as a record has it. None if the row goes.
+    /// The fields that change, by their places in the file, each as a record has it. None if the
+    /// row goes.
     pub fields: Option<Vec<(usize, Vec<u8>)>>,
 }
 
@@ -27,7 +28,8 @@ pub struct Original<'a> {
 }
 
 impl Original<'_> {
-    /// Writes the file with `patches`, which are in order, and then `appended`, which is text of its dialect.
+    /// Writes the file with `patches`, which are in order, and then `appended`, which is text of
+    /// its dialect.
     pub fn write(
         &self,
         patches: &[RowPatch],

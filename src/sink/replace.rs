@@ -77,7 +77,8 @@ impl Lock {
         take().map_err(|error: crate::words::Error| error.in_file(table.display()))
     }
 
-    /// Replaces a file, and returns its backup. `last_check` can still stop that once the new one is whole.
+    /// Replaces a file, and returns its backup. `last_check` can still stop that once the new one
+    /// is whole.
     pub fn replace_file(
         &self,
         given: &Path,

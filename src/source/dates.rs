@@ -100,7 +100,8 @@ impl Tally {
 }
 
 impl DateReader<'_> {
-    /// Reads each stored row's start and end. Those that cannot be read are marked, and the first is noted.
+    /// Reads each stored row's start and end. Those that cannot be read are marked, and the first
+    /// is noted.
     #[inline(always)]
     pub(super) fn intervals<'a>(
         &self,
@@ -193,7 +194,8 @@ impl DateReader<'_> {
     }
 }
 
-/// Whether an end says that its version is open: it is far off, blank, or some tool's word for NULL.
+/// Whether an end says that its version is open: it is far off, blank, or some tool's word for
+/// NULL.
 pub fn is_open_marker(text: &str) -> bool {
     ["", "NULL", "\\N", "None", "NaT"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
         || stamp::is_far_future(text.as_bytes())

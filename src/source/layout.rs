@@ -128,7 +128,8 @@ pub fn list(root: &Path, home: &Path) -> Result<Vec<DataFile>> {
 /// These formats keep old and deleted rows in their folders, so their files are not the table.
 fn refuse_table_formats(folder: &Path, name: &str) -> Result<()> {
     let numbered = |prefix: &&str| {
-        // Transaction ids have seven digits or more, but `delta_20200621` is somebody's daily folder.
+        // Transaction ids have seven digits or more, but `delta_20200621` is somebody's daily
+        // folder.
         let id = name.strip_prefix(*prefix).and_then(|rest| rest.split('_').next()).unwrap_or("");
         id.len() >= 7
             && id.bytes().all(|byte| byte.is_ascii_digit())

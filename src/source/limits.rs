@@ -10,7 +10,8 @@ pub const TOTAL_GIB: f64 = 16.0;
 pub const EXPANSION: u64 = 200;
 pub const EXPANSION_FLOOR: u64 = 64 << 20;
 
-/// Fails if so many bytes of rows cannot be held. Left to itself, the system would kill the process.
+/// Fails if so many bytes of rows cannot be held. Left to itself, the system would kill the
+/// process.
 pub(super) fn confirm_fits_in_memory(bytes: u64) -> crate::words::Result<()> {
     // Asking takes a millisecond, which a small table need not spend.
     if bytes < 64 << 20 {

@@ -209,7 +209,8 @@ pub fn copies(root: &Path, files: &[DataFile], settings: &Settings) -> BTreeMap<
     }
     let mut copies = BTreeMap::<Day, WholeCopy>::new();
     for file in files {
-        // The given folder's own name dates a copy only as `name=date`: `export_20240101` may be anything.
+        // The given folder's own name dates a copy only as `name=date`: `export_20240101` may be
+        // anything.
         let folders =
             (0..file.trail.len() - 1).filter(|&depth| depth > 0 || file.trail[0].contains('='));
         let mut dated = folders.filter_map(|depth| {

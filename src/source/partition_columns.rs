@@ -84,7 +84,8 @@ impl PartitionColumns {
             None => own_names(&self.names, settings, first_width),
         };
         if first.date.is_none() && first_width == self.positional.len() + 1 {
-            // Files are all dated by their paths, or else the field after the table's own is the day.
+            // Files are all dated by their paths, or else the field after the table's own is the
+            // day.
             self.positional.push(settings.day_column.clone().unwrap_or("dt".into()));
         } else if history.is_some()
             && headerless.len() > 1

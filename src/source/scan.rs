@@ -172,7 +172,8 @@ impl<'a> Records<'a> {
     }
 }
 
-/// The places of the rows in focus. Whether a row is wanted cannot be predicted, so nothing branches on it.
+/// The places of the rows in focus. Whether a row is wanted cannot be predicted, so nothing
+/// branches on it.
 #[inline(never)]
 fn choose(keys: &Keys, facts: &[Facts], focus: Focus, tally: &mut Tally) -> Vec<u32> {
     let (mut chosen, mut traces) = (vec![0; facts.len() + 1], vec![0; facts.len() + 1]);

@@ -55,7 +55,8 @@ pub struct Warehouse {
     pub created: Option<String>,
 }
 
-/// What a script does. The days of `Init`, `Merge` and `Rollback` are the partition's, before any offset.
+/// What a script does. The days of `Init`, `Merge` and `Rollback` are the partition's, before any
+/// offset.
 #[derive(Clone, Debug)]
 pub enum Script {
     Init { day: Day },

@@ -26,7 +26,8 @@ impl Dialect {
     pub fn text(self, text: &str) -> String {
         let escape = |c: char| match (self, c) {
             (Dialect::Spark, '\'' | '\\') => format!("\\{c}"),
-            // Spark replaces `${name}` before it parses, and its shell splits a script at semicolons.
+            // Spark replaces `${name}` before it parses, and its shell splits a script at
+            // semicolons.
             (Dialect::Spark, _) if c.is_control() || matches!(c, '$' | ';') => {
                 format!("\\u{:04X}", u32::from(c))
             }
@@ -52,7 +53,8 @@ impl Dialect {
 pub struct TableName(pub(super) Vec<String>);
 
 impl TableName {
-    /// Splits `db.table` at its dots. A part that has a dot of its own is in backticks or double quotes.
+    /// Splits `db.table` at its dots. A part that has a dot of its own is in backticks or double
+    /// quotes.
     pub fn parse(text: &str) -> Result<TableName> {
         let (mut parts, mut part, mut quote) = (Vec::new(), String::new(), None);
         let mut chars = text.chars().peekable();

@@ -215,6 +215,12 @@ impl Schema {
         self.columns().filter(|column| !self.key.contains(column))
     }
 
+    /// The first attribute after so many that says something of its key, as a surrogate does not.
+    pub fn label_column(&self, skipped: usize) -> Option<Column> {
+        let is_telling = |column: &Column| !matches!(self.role(*column), Role::Generated(_));
+        self.attributes().skip(skipped).find(is_telling).or(self.attributes().nth(skipped))
+    }
+
     /// The value column with this name, whatever its case and spacing.
     pub fn find(&self, name: &str) -> Option<Column> {
         Self::position(&self.values, name).map(Column)
@@ -237,7 +243,8 @@ fn folded(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(is_kept).flat_map(char::to_lowercase)
 }
 
-/// Finds columns by name as [`Schema::position`] does, in time that does not grow with their number.
+/// Finds columns by name as [`Schema::position`] does, in time that does not grow with their
+/// number.
 #[derive(Clone, Debug, Default)]
 pub struct NameIndex {
     exact: foldhash::HashMap<String, usize>,

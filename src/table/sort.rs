@@ -91,7 +91,8 @@ impl Chunk {
     }
 }
 
-/// The bytes of the key that lies within `bounds`, from `depth` on and padded with zeros, and how many it has left.
+/// The bytes of the key that lies within `bounds`, from `depth` on and padded with zeros, and how
+/// many it has left.
 #[inline(always)]
 fn window(chunk: &Chunk, bounds: &[u32], depth: usize) -> (u128, usize) {
     let (from, end) = ((bounds[0] as usize + depth).min(bounds[1] as usize), bounds[1] as usize);
@@ -244,7 +245,8 @@ fn sort_entries(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>, bits: std::ops
     }
 }
 
-/// Finishes sorted entries: orders each tie by the rest of its keys, and marks each key's first row.
+/// Finishes sorted entries: orders each tie by the rest of its keys, and marks each key's first
+/// row.
 fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
     let Some(depth) = unread else {
         let mut previous = entries.first().map_or(0, |first| !first);
@@ -284,7 +286,8 @@ fn refine(rows: &Rows, entries: &mut [Entry], mut depth: usize) {
     }
 }
 
-/// Sorts a few rows by their next four bytes as they stand. Rows that tie then are mostly one key's.
+/// Sorts a few rows by their next four bytes as they stand. Rows that tie then are mostly one
+/// key's.
 fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
     let key = |entry: &Entry| rows.key(id(*entry));
     let mark = |same: &mut [Entry]| {

@@ -74,7 +74,8 @@ impl serde::Serialize for Day {
 
 /// A moment, in microseconds from 1970-01-01 in UTC. Nanoseconds cannot reach 9999-12-31.
 ///
-/// Where a variable is called `wall`, it holds what a clock shows, and a zone makes an instant of it.
+/// Where a variable is called `wall`, it holds what a clock shows, and a zone makes an instant of
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instant(pub(crate) i64);
 

@@ -1,4 +1,5 @@
-//! The time zone in which a table's days begin. Instants are UTC, and only a zone makes days of them.
+//! The time zone in which a table's days begin. Instants are UTC, and only a zone makes days of
+//! them.
 
 use std::fmt;
 

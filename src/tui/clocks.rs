@@ -59,7 +59,8 @@ impl Explorer {
         (self.zone().start_of(self.day_of(RunId(0))), self.zone().start_of(self.day_of(last) + 1))
     }
 
-    /// The whole timeline. Times that all fall within a day or two are given the room, not the days.
+    /// The whole timeline. Times that all fall within a day or two are given the room, not the
+    /// days.
     fn fit(&self) -> (Instant, Instant) {
         let (span, census) = (self.span(), &self.scene.zipper().calendar.census);
         let times = |step: Option<&Step>| census.cloned(self.day_of(step?.run)).times;
@@ -122,7 +123,8 @@ impl Explorer {
         self.slide_to(start + way.sign() * distance);
     }
 
-    /// Moves the slider to the selected key's next or previous change, merging as far as that needs.
+    /// Moves the slider to the selected key's next or previous change, merging as far as that
+    /// needs.
     pub fn slide_to_change(&mut self, way: Way) -> bool {
         let Some(key) = self.current() else { return false };
         let is_timed = self.table().convention.timed;
@@ -148,7 +150,8 @@ impl Explorer {
         true
     }
 
-    /// Shows an instant. In the Merge view that takes the step; elsewhere the slider, and the step if it is behind.
+    /// Shows an instant. In the Merge view that takes the step; elsewhere the slider, and the step
+    /// if it is behind.
     pub fn go_to(&mut self, instant: Instant) {
         if self.state.view == View::Merge || self.is_unmerged(instant) {
             self.step_to_run(self.calendar().run_at(instant));

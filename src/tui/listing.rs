@@ -231,7 +231,8 @@ impl Listing {
         self.walk(key, Way::On).next().or_else(|| self.walk(key, Way::Back).next())
     }
 
-    /// The keys that fill `height` lines with `current` among them, starting as near `top` as can be.
+    /// The keys that fill `height` lines with `current` among them, starting as near `top` as can
+    /// be.
     pub fn page<T>(
         &self,
         top: KeyId,

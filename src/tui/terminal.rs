@@ -90,7 +90,8 @@ pub fn run(start: Start, theme: Theme) -> Result<()> {
             || messages.recv().ok(),
             |due| messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
         );
-        // Everything that has come is handled before one frame is drawn, so a held key builds no queue.
+        // Everything that has come is handled before one frame is drawn, so a held key builds no
+        // queue.
         for message in first.into_iter().chain(messages.try_iter()) {
             match message {
                 Message::Input(event) => app.handle(event),

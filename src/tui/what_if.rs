@@ -85,7 +85,8 @@ impl Explorer {
         if mistakes.is_empty() {
             return self.show(Scene::plain(self.scene.data.clone()).account);
         }
-        // The usual job compares nothing. One that is fed snapshots must, and so must one that compares wrongly.
+        // The usual job compares nothing. One that is fed snapshots must, and so must one that
+        // compares wrongly.
         let compares = zipper.rules.feed == Feed::Snapshots
             || mistakes.iter().any(|mistake| mistake.slip == Slip::Flawed(Flaws::NULL_BLIND));
         let plan = zipper.plan(

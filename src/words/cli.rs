@@ -3,12 +3,18 @@
 messages! {
     reading() => "reading", "正在读取";
     working() => "working", "正在处理";
-    waiting(path) => "waiting for another lalian to finish with {path}", "另一个 lalian 正在写 {path}，等待中";
+    waiting(path) =>
+        "waiting for another lalian to finish with {path}",
+        "另一个 lalian 正在写 {path}，等待中";
     dry_run() => "dry run: nothing was written", "试运行：没有写入任何内容";
     not_mended(keys) => "{keys} could not be mended:", "有 {keys}无法修复：";
     key_heading(key, versions) => "{key}: {versions}", "{key}：{versions}";
-    day_end(day) => "a date means the end of that day; for another instant, write \"{day} 00:00\"", "日期表示当天结束时；要查其他时刻，请写成 \"{day} 00:00\"";
-    crashed(why) => "lalian stopped on a fault of its own, which is worth reporting: {why}", "lalian 因自身缺陷而停止，欢迎反馈：{why}";
+    day_end(day) =>
+        "a date means the end of that day; for another instant, write \"{day} 00:00\"",
+        "日期表示当天结束时；要查其他时刻，请写成 \"{day} 00:00\"";
+    crashed(why) =>
+        "lalian stopped on a fault of its own, which is worth reporting: {why}",
+        "lalian 因自身缺陷而停止，欢迎反馈：{why}";
     table_options() => "Table options", "表选项";
     examples() => "Examples:
   lalian                                   explore the built-in sample
@@ -42,7 +48,9 @@ errors! {
     needs_where() => "a slice is the rows that have one value", "切片表只包含某个取值的行",
         hint "name it with --where COL=VALUE", "请用 --where 列名=值 指定";
     not_for_kind(flag) => "{flag} does not apply to this kind of table", "{flag} 不适用于这种表",
-        hint "leave it out; `lalian convert --help` says where it applies", "请去掉它；`lalian convert --help` 说明了适用范围";
+        hint "leave it out; `lalian convert --help` says where it applies",
+             "请去掉它；`lalian convert --help` 说明了适用范围";
     no_terminal() => "the explorer needs a terminal", "浏览界面需要在终端中运行",
-        hint "over SSH use `ssh -t`; in a script use `lalian check`, `asof` or `show`", "通过 SSH 运行请用 `ssh -t`；在脚本中请用 `lalian check`、`asof` 或 `show`";
+        hint "over SSH use `ssh -t`; in a script use `lalian check`, `asof` or `show`",
+             "通过 SSH 运行请用 `ssh -t`；在脚本中请用 `lalian check`、`asof` 或 `show`";
 }

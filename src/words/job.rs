@@ -31,8 +31,12 @@ messages! {
     role_carried() => "carried: a change opens no version", "只保存，变化不开新版本";
     role_overwritten() => "overwritten in every version", "覆盖所有版本";
     role_overwritten_while_open() => "overwritten in the open version", "只覆盖开链版本";
-    role_opaque() => "looked up or masked: not compared, and cannot be written", "查表或脱敏所得：不比对，也无法写入";
-    role_unknown() => "unknown: not compared, and cannot be written", "来源不明：不比对，也无法写入";
+    role_opaque() =>
+        "looked up or masked: not compared, and cannot be written",
+        "查表或脱敏所得：不比对，也无法写入";
+    role_unknown() =>
+        "unknown: not compared, and cannot be written",
+        "来源不明：不比对，也无法写入";
     role_surrogate_key() => "surrogate key", "代理键";
     role_row_id() => "row id", "行标识";
     role_version_number() => "version number", "版本号";
@@ -46,39 +50,69 @@ messages! {
 errors! {
     Usage:
     bad_settings(why) => "bad setting: {why}", "设置有误：{why}",
-        hint "the keys are the table options of `lalian --help`, as in key = [\"userid\"]", "可用的键就是 `lalian --help` 中的表选项，例如 key = [\"userid\"]";
+        hint "the keys are the table options of `lalian --help`, as in key = [\"userid\"]",
+             "可用的键就是 `lalian --help` 中的表选项，例如 key = [\"userid\"]";
     not_a_date(text) => "`{text}` is not a date", "`{text}` 不是日期",
-        hint "write it like 2020-06-21 or \"2020-06-21 09:30\"", "请写成 2020-06-21 或 \"2020-06-21 09:30\" 的形式";
-    typed_either_order(text) => "`{text}` may have the day first or the month first", "无法判断 `{text}` 是日在前还是月在前",
-        hint "write it like 2020-06-21, or give --date-order", "请写成 2020-06-21 的形式，或加上 --date-order";
+        hint "write it like 2020-06-21 or \"2020-06-21 09:30\"",
+             "请写成 2020-06-21 或 \"2020-06-21 09:30\" 的形式";
+    typed_either_order(text) =>
+        "`{text}` may have the day first or the month first",
+        "无法判断 `{text}` 是日在前还是月在前",
+        hint "write it like 2020-06-21, or give --date-order",
+             "请写成 2020-06-21 的形式，或加上 --date-order";
     unknown_zone(text) => "`{text}` is not a time zone", "`{text}` 不是时区",
-        hint "write it like Asia/Shanghai, UTC or +08:00", "请写成 Asia/Shanghai、UTC 或 +08:00 的形式";
+        hint "write it like Asia/Shanghai, UTC or +08:00",
+             "请写成 Asia/Shanghai、UTC 或 +08:00 的形式";
     unknown_encoding(text) => "`{text}` is not a known encoding", "无法识别编码 `{text}`",
-        hint "try utf-8, gbk, gb18030, big5, utf-16le or latin1", "可以试试 utf-8、gbk、gb18030、big5、utf-16le 或 latin1";
+        hint "try utf-8, gbk, gb18030, big5, utf-16le or latin1",
+             "可以试试 utf-8、gbk、gb18030、big5、utf-16le 或 latin1";
     bad_delimiter(text) => "`{text}` cannot be a delimiter", "`{text}` 不能作为分隔符",
         hint "give one ASCII character, or tab, or \\001", "请给出单个 ASCII 字符，或 tab、\\001";
-    unknown_column(name, flag, known) => "{flag}: there is no column `{name}`", "{flag}：没有名为 `{name}` 的列",
-        hint "the columns are {known}; files without a header get names from --columns", "现有的列：{known}；没有表头的文件可用 --columns 命名";
-    not_a_condition(text, flag) => "{flag} takes COL=VALUE, not `{text}`", "{flag} 需要 列名=值，而不是 `{text}`",
+    unknown_column(name, flag, known) =>
+        "{flag}: there is no column `{name}`",
+        "{flag}：没有名为 `{name}` 的列",
+        hint "the columns are {known}; files without a header get names from --columns",
+             "现有的列：{known}；没有表头的文件可用 --columns 命名";
+    not_a_condition(text, flag) =>
+        "{flag} takes COL=VALUE, not `{text}`",
+        "{flag} 需要 列名=值，而不是 `{text}`",
         hint "for example, {flag} city=Beijing", "例如 {flag} city=北京";
-    journal_needs_order() => "a journal needs a column that dates its rows", "流水表需要一列来确定每行的时间",
+    journal_needs_order() =>
+        "a journal needs a column that dates its rows",
+        "流水表需要一列来确定每行的时间",
         hint "name it with --order-by COLUMN", "请用 --order-by 列名 指定";
-    bad_expression(setting, sql, why) => "{setting}: `{sql}` is not an expression ({why})", "{setting}：`{sql}` 不是有效的表达式（{why}）",
-        hint "write SQL such as concat(substr(nick, 1, 1), '*'), with backticks around a name that has spaces", "请写成 concat(substr(nick, 1, 1), '*') 这样的 SQL；含空格的列名用反引号括起来";
-    unsupported_sql(setting, sql, known) => "{setting}: lalian cannot compute `{sql}`", "{setting}：lalian 无法计算 `{sql}`",
-        hint "use operators, CASE and these functions: {known}", "可以使用运算符、CASE 和这些函数：{known}";
-    pattern_unshown(name) => "the values of {name} do not show how it is generated", "从 {name} 的取值看不出它是如何生成的",
-        hint "check the kind that `generated` names, or leave the column out of lalian.toml", "请检查 generated 指定的类型，或把该列从 lalian.toml 中去掉";
+    bad_expression(setting, sql, why) =>
+        "{setting}: `{sql}` is not an expression ({why})",
+        "{setting}：`{sql}` 不是有效的表达式（{why}）",
+        hint "write SQL such as concat(substr(nick, 1, 1), '*'), with backticks around a name \
+              that has spaces",
+             "请写成 concat(substr(nick, 1, 1), '*') 这样的 SQL；含空格的列名用反引号括起来";
+    unsupported_sql(setting, sql, known) =>
+        "{setting}: lalian cannot compute `{sql}`",
+        "{setting}：lalian 无法计算 `{sql}`",
+        hint "use operators, CASE and these functions: {known}",
+             "可以使用运算符、CASE 和这些函数：{known}";
+    pattern_unshown(name) =>
+        "the values of {name} do not show how it is generated",
+        "从 {name} 的取值看不出它是如何生成的",
+        hint "check the kind that `generated` names, or leave the column out of lalian.toml",
+             "请检查 generated 指定的类型，或把该列从 lalian.toml 中去掉";
 }
 
 errors! {
     Ambiguous:
-    unknown_day_zone(text) => "the table does not show in which zone its days begin, and has times such as `{text}`", "表中有 `{text}` 这样的时间，但看不出日期按哪个时区划分",
-        hint "name the zone, as in --timezone Asia/Shanghai", "请指定时区，例如 --timezone Asia/Shanghai";
+    unknown_day_zone(text) =>
+        "the table does not show in which zone its days begin, and has times such as `{text}`",
+        "表中有 `{text}` 这样的时间，但看不出日期按哪个时区划分",
+        hint "name the zone, as in --timezone Asia/Shanghai",
+             "请指定时区，例如 --timezone Asia/Shanghai";
 }
 
 errors! {
     Input:
-    no_key_column() => "the table has only a start and an end, and no column for a key", "表里只有开始和结束两列，没有主键列",
-        hint "a zipper table needs a key; export it with one", "拉链表必须有主键，请连同主键一起导出";
+    no_key_column() =>
+        "the table has only a start and an end, and no column for a key",
+        "表里只有开始和结束两列，没有主键列",
+        hint "a zipper table needs a key; export it with one",
+             "拉链表必须有主键，请连同主键一起导出";
 }

@@ -8,13 +8,19 @@ messages! {
     journal() => "journal", "流水表";
     slice() => "slice", "切片表";
 
-    incremental_holds() => "a partition a day, of the rows that changed", "每天一个分区，只存当天变化的行";
+    incremental_holds() =>
+        "a partition a day, of the rows that changed",
+        "每天一个分区，只存当天变化的行";
     full_holds() => "the latest rows, overwritten every day", "只存最新数据，每天覆盖";
     snapshot_holds() => "a partition a day, of every row", "每天一个分区，存当天的全部数据";
-    zipper_holds() => "each version once, with its start and end", "每个版本只存一次，带开始和结束日期";
+    zipper_holds() =>
+        "each version once, with its start and end",
+        "每个版本只存一次，带开始和结束日期";
     journal_holds() => "a row per insert, update and delete", "每次新增、修改、删除各记一行";
     slice_holds() => "the rows that have one value", "只存某个维度取值的行";
-    sliced_by(column, value) => "only the rows with {column} = {value}; h and l choose the column", "只含 {column} = {value} 的行；按 h、l 换列";
+    sliced_by(column, value) =>
+        "only the rows with {column} = {value}; h and l choose the column",
+        "只含 {column} = {value} 的行；按 h、l 换列";
 
     asks_now() => "rows now", "当前数据";
     asks_past() => "rows on a past date", "某天的数据";
@@ -22,7 +28,9 @@ messages! {
     with_work(question) => "{question}, with work", "{question}（需计算）";
 
     stored_by(day) => "Stored in all by {day}", "截至 {day} 的存储量";
-    saving(percent) => "the zipper saves {percent}% over snapshots", "拉链表比快照表节省 {percent}%";
+    saving(percent) =>
+        "the zipper saves {percent}% over snapshots",
+        "拉链表比快照表节省 {percent}%";
     only_appends() => "rows only ever arrive, as in a log table", "数据只增不改，如同日志表";
     no_rows_on(day) => "It has no rows for {day}.", "{day} 没有数据。";
 }

@@ -16,12 +16,16 @@ messages! {
     saving() => "Saving", "正在保存";
     repairing() => "Working out the repair", "正在计算修复";
     searching() => "Searching", "正在查找";
-    working_on(what, percent) => "{what} {percent}%  (Esc cancels)", "{what} {percent}%（Esc 取消）";
+    working_on(what, percent) =>
+        "{what} {percent}%  (Esc cancels)",
+        "{what} {percent}%（Esc 取消）";
     cancelled() => "Cancelled.", "已取消。";
     checking() => "checking", "检查中";
     still_checking() => "The check is still running.", "检查还没有结束。";
     no_faults() => "no faults", "没有问题";
-    sample_welcome() => "The built-in sample:  ] merges the next day  t lessons  ? help  q quit", "这是内置示例。按 ] 合并下一天，t 进入教程，? 查看帮助，q 退出。";
+    sample_welcome() =>
+        "The built-in sample:  ] merges the next day  t lessons  ? help  q quit",
+        "这是内置示例。按 ] 合并下一天，t 进入教程，? 查看帮助，q 退出。";
     too_small(width, height) => "Needs {width}x{height}", "至少需要 {width}x{height}";
 
     merged() => "merged", "已合并";
@@ -40,7 +44,9 @@ messages! {
     count_closed(count) => "{count} closed", "{count} 闭链";
 
     no_rows() => "The table has no rows.", "表中没有数据。";
-    not_yet_in_table(day) => "This key is not in the table by {day}. Press . to go to its first day.", "截至 {day}，表中还没有这个键。按 . 跳到它出现的那天。";
+    not_yet_in_table(day) =>
+        "This key is not in the table by {day}. Press . to go to its first day.",
+        "截至 {day}，表中还没有这个键。按 . 跳到它出现的那天。";
     no_more_changes() => "This key has no more changes that way.", "该键在这个方向上没有更多变更。";
     legend_open() => "an open version", "开链版本";
     legend_closed() => "a closed version", "闭链版本";
@@ -72,21 +78,39 @@ messages! {
     row_matched() => "the open version", "开链记录";
     row_closed() => "closed", "已闭链";
     row_appended() => "appended", "已开链";
-    walk_start() => "The day's partition brings a row for this key.", "当天的分区里有这个键的一行数据。";
-    walk_absent() => "The snapshot has no row for this key, so it has been deleted.", "快照里没有这个键，说明它已被删除。";
-    walk_match() => "Join: the row finds the key's open version, and differs from it.", "关联：找到了该键的开链记录，两者不同。";
-    walk_same() => "Join: the row finds the key's open version, and equals it.", "关联：找到了该键的开链记录，两者相同。";
-    walk_no_match() => "Join: no version is open, so the key is new.", "关联：没有开链记录，这是一个新键。";
-    walk_close() => "Close: the old version gets its end. Its values stay as they were.", "闭链：给旧版本写上结束日期，其余的值不动。";
+    walk_start() =>
+        "The day's partition brings a row for this key.",
+        "当天的分区里有这个键的一行数据。";
+    walk_absent() =>
+        "The snapshot has no row for this key, so it has been deleted.",
+        "快照里没有这个键，说明它已被删除。";
+    walk_match() =>
+        "Join: the row finds the key's open version, and differs from it.",
+        "关联：找到了该键的开链记录，两者不同。";
+    walk_same() =>
+        "Join: the row finds the key's open version, and equals it.",
+        "关联：找到了该键的开链记录，两者相同。";
+    walk_no_match() =>
+        "Join: no version is open, so the key is new.",
+        "关联：没有开链记录，这是一个新键。";
+    walk_close() =>
+        "Close: the old version gets its end. Its values stay as they were.",
+        "闭链：给旧版本写上结束日期，其余的值不动。";
     walk_no_close() => "Close: there is nothing to close.", "闭链：没有需要闭链的记录。";
-    walk_append() => "Append: the row becomes the open version, starting today.", "开链：这一行成为新的开链记录，从当天开始生效。";
+    walk_append() =>
+        "Append: the row becomes the open version, starting today.",
+        "开链：这一行成为新的开链记录，从当天开始生效。";
     walk_no_append() => "Append: there is nothing to append.", "开链：没有需要追加的记录。";
 
     as_of_title(moment) => "As of {moment}", "{moment} 的快照";
     from_to(from, to) => "From {from} to {to}", "从 {from} 到 {to}";
     differing(keys) => "differences in {keys}", "{keys}有差异";
-    merged_only_through(day) => "not merged yet: as it stands after {day}", "尚未合并：显示的是 {day} 合并后的表";
-    pin_advice() => "Move the slider to compare with the pinned date; p unpins.", "移动滑块即可与固定的日期对比；按 p 取消固定。";
+    merged_only_through(day) =>
+        "not merged yet: as it stands after {day}",
+        "尚未合并：显示的是 {day} 合并后的表";
+    pin_advice() =>
+        "Move the slider to compare with the pinned date; p unpins.",
+        "移动滑块即可与固定的日期对比；按 p 取消固定。";
     change() => "change", "变化";
     added() => "added", "新增";
     removed() => "removed", "删除";
@@ -101,7 +125,9 @@ messages! {
     closed() => "closed", "闭链";
     no_partition() => "no partition", "缺少分区";
     not_verified() => "not verified", "未核实";
-    fault_of(index, all, why) => "Faulty key {index} of {all}  {why}", "第 {index}/{all} 个问题键  {why}";
+    fault_of(index, all, why) =>
+        "Faulty key {index} of {all}  {why}",
+        "第 {index}/{all} 个问题键  {why}";
 
     ask_find() => "find:", "查找：";
     ask_filter() => "filter (text or COL=VALUE):", "筛选（文本或 列名=值）：";
@@ -109,19 +135,29 @@ messages! {
     ask_file() => "save as a new file (Enter confirms):", "另存为新文件（回车确认）：";
     ask_answer() => "your answer:", "你的答案：";
     not_found(text) => "No key or value has `{text}`.", "没有键或值包含 `{text}`。";
-    match_of(index, all, text) => "Match {index} of {all} for `{text}`", "`{text}` 的第 {index}/{all} 个匹配";
-    nothing_matches() => "Nothing matches the filter. Esc clears it.", "没有符合筛选条件的数据，按 Esc 清除。";
+    match_of(index, all, text) =>
+        "Match {index} of {all} for `{text}`",
+        "`{text}` 的第 {index}/{all} 个匹配";
+    nothing_matches() =>
+        "Nothing matches the filter. Esc clears it.",
+        "没有符合筛选条件的数据，按 Esc 清除。";
     filtered(filter) => "only {filter}", "筛选：{filter}";
     key_has(text) => "keys with {text}", "键包含 {text}";
     value_has(text) => "values with {text}", "值包含 {text}";
     changed_on(day) => "changed on {day}", "{day} 有变更";
     faulty() => "faulty", "有问题的键";
     mended() => "mended", "被修复的键";
-    copied(rows) => "Copied {rows} as CSV, if the terminal allows it.", "已将 {rows}复制为 CSV（需要终端支持）。";
-    only_one_account() => "That needs both a history and partitions.", "需要同时有拉链表和分区才能切换。";
+    copied(rows) =>
+        "Copied {rows} as CSV, if the terminal allows it.",
+        "已将 {rows}复制为 CSV（需要终端支持）。";
+    only_one_account() =>
+        "That needs both a history and partitions.",
+        "需要同时有拉链表和分区才能切换。";
 
     what_if_title(day) => "What if {day}", "假如 {day}";
-    nothing_to_replay() => "This day has no partition to replay. Step on to one that has.", "这一天没有可回放的分区，请先步进到有分区的日期。";
+    nothing_to_replay() =>
+        "This day has no partition to replay. Step on to one that has.",
+        "这一天没有可回放的分区，请先步进到有分区的日期。";
     try_twice() => "ran twice", "跑了两次";
     try_skip() => "never ran", "漏跑";
     try_swap(other) => "swapped places with {other}", "与 {other} 颠倒了顺序";
@@ -129,9 +165,13 @@ messages! {
     try_close_all() => "dropped the open-row condition, from then on", "起，闭链时不再限定开链记录";
     try_rerun(last) => "ran again after {last}", "在 {last} 之后被重跑";
     try_load_twice() => "had its partition loaded twice", "的分区被重复加载";
-    try_never_close() => "looked for the wrong open end, from then on", "起，开链标记写错，匹配不到";
+    try_never_close() =>
+        "looked for the wrong open end, from then on",
+        "起，开链标记写错，匹配不到";
     try_off_by_one() => "closed a day off, from then on", "起，闭链日期差一天";
-    try_null_blind() => "compared with <>, blind to NULL, from then on", "起，用 <> 比较，忽略了 NULL";
+    try_null_blind() =>
+        "compared with <>, blind to NULL, from then on",
+        "起，用 <> 比较，忽略了 NULL";
     try_die() => "died between closing and appending", "在闭链之后、开链之前失败";
     try_lose_history() => "started from an empty history", "从空表开始合并";
     try_miss_deletes() => "stopped closing absent keys", "起，不再给缺席的键闭链";
@@ -142,7 +182,9 @@ messages! {
     save_title() => "Save", "另存";
     save_repair() => "the repaired table", "修复后的表";
     save_snapshot(moment) => "the snapshot as of {moment}", "{moment} 的快照";
-    save_step(account, day) => "the history through {day} ({account})", "合并到 {day} 的拉链表（{account}）";
+    save_step(account, day) =>
+        "the history through {day} ({account})",
+        "合并到 {day} 的拉链表（{account}）";
     assumptions_title() => "Assumptions", "当前设置";
     menu_keys() => "Enter or Esc", "回车确认，Esc 取消";
     keys_title() => "Keys", "按键";
@@ -161,16 +203,21 @@ messages! {
     right(why) => "Right. {why}", "答对了。{why}";
     done(why) => "Done. {why}", "完成。{why}";
     shown(why) => "Here it is. {why}", "已为你演示。{why}";
-    wrong(given, answer, why) => "Not {given}, but {answer}. {why}", "不是 {given}，而是 {answer}。{why}";
+    wrong(given, answer, why) =>
+        "Not {given}, but {answer}. {why}",
+        "不是 {given}，而是 {answer}。{why}";
     which_mistake() => "Which mistake?", "是哪种错误？";
     find_the_fault() => "find it", "找找看";
-    not_in_the_drill() => "In the drill, the finding is left to you. The counts below are a start.", "练习中需要你自己找原因，可以先看看下面的计数。";
+    not_in_the_drill() =>
+        "In the drill, the finding is left to you. The counts below are a start.",
+        "练习中需要你自己找原因，可以先看看下面的计数。";
 }
 
 errors! {
     Usage:
     file_exists(path) => "{path} exists already", "{path} 已存在",
-        hint "the explorer only saves to new files; choose another name", "浏览界面只会写入新文件，请换一个名字";
+        hint "the explorer only saves to new files; choose another name",
+             "浏览界面只会写入新文件，请换一个名字";
     no_such_lesson(number, all) => "there is no lesson {number}", "没有第 {number} 课",
         hint "they go from 1 to {all}", "课程编号为 1 到 {all}";
 }

@@ -206,7 +206,8 @@ impl Case {
         self.runs().into_iter().map(run).collect()
     }
 
-    /// The causes to find; none if a mistake leaves no trace of its own, so that nothing could find it.
+    /// The causes to find; none if a mistake leaves no trace of its own, so that nothing could find
+    /// it.
     fn causes(&self) -> Option<Vec<String>> {
         let histories = self.histories();
         let mut causes = Vec::new();
@@ -332,7 +333,8 @@ fn repair_mends_each_kind_of_mistake_and_leaves_sound_keys_alone() {
                 sandbox.run(&format!("check --format json --limit 9999 {flags}")).json(),
             );
             let repair = sandbox.run(&format!("repair --in-place --allow-deletes {flags}"));
-            // Which of two different rows is right, or whose a row without a key is, only the user knows.
+            // Which of two different rows is right, or whose a row without a key is, only the user
+            // knows.
             let expected = i32::from(["duplicate-key", "null-key"].contains(&kind));
             assert_eq!(
                 (repair.code, sandbox.run(&format!("check {flags}")).code),

@@ -1,4 +1,5 @@
-//! The manual says what the program does. `LALIAN_UPDATE_DOCS=1 cargo test docs` rewrites what is generated.
+//! The manual says what the program does. `LALIAN_UPDATE_DOCS=1 cargo test docs` rewrites what is
+//! generated.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,8 @@ fn pages() -> Vec<PathBuf> {
         .collect()
 }
 
-/// Asserts that whatever stands between `open` and `close` is what `make` makes of it, and counts the places.
+/// Asserts that whatever stands between `open` and `close` is what `make` makes of it, and counts
+/// the places.
 fn keep_current(
     page: &Path,
     (open, close): (&str, &str),

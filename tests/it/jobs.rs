@@ -96,3 +96,20 @@ fn repair_leaves_what_it_cannot_explain_unless_told_to_rebuild() {
     sandbox.ok("repair --rebuild --in-place");
     assert_eq!(sorted(&sandbox.read("history.dat")), sorted(&sound));
 }
+
+#[test]
+fn an_old_key_sent_again_is_not_taken_for_a_new_backdated_one() {
+    let rows: String = (1..=9).map(|id| format!("{id},a,1900-01-01,9999-12-31\n")).collect();
+    let changed = "10,a,1900-01-01,2024-02-29\n10,b,2024-03-01,9999-12-31\n";
+    let sandbox = Sandbox::with(&[
+        ("history.csv", &format!("id,v,start_date,end_date\n{rows}{changed}")),
+        ("partitions/2024-02-29.csv", "id,v\n9,a\n"),
+        ("partitions/2024-03-01.csv", "id,v\n10,b\n1,a\n2,a\n3,a\n9,a\n"),
+        ("partitions/2024-03-02.csv", "id,v\n4,a\n5,b\n11,a\n"),
+        ("lalian.toml", "first-start = \"1900-01-01\"\n"),
+    ]);
+    let merged = sandbox.ok("merge --date 2024-03-02");
+    assert!(merged.contains("\n11,a,1900-01-01,9999-12-31") && merged.contains("\n5,b,2024-03-02"));
+    sandbox.refuses("rollback 2024-02-29", &["new or only sent again"]);
+    assert!(sandbox.ok("rollback 2024-02-29 --first-start same").contains("\n1,a,1900-01-01"));
+}

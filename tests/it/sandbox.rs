@@ -134,7 +134,8 @@ impl Sandbox {
         ran.out
     }
 
-    /// Asserts that a command cannot run, prints no result, and says all these things and a next step.
+    /// Asserts that a command cannot run, prints no result, and says all these things and a next
+    /// step.
     #[track_caller]
     pub fn refuses(&self, line: &str, says: &[&str]) {
         let ran = self.run(line);

@@ -1,4 +1,5 @@
-//! Runs a command in a pseudo-terminal and keeps its screen. Tests, pictures and benchmarks share it.
+//! Runs a command in a pseudo-terminal and keeps its screen. Tests, pictures and benchmarks share
+//! it.
 #![allow(dead_code, reason = "each of them uses a part")]
 
 use std::io::{Read, Write};
@@ -27,7 +28,8 @@ fn positive(count: u16) -> std::num::NonZeroU16 {
 }
 
 impl Session {
-    /// Runs a line of `sh`, then prints its exit code and whether it left the terminal's modes as it found them.
+    /// Runs a line of `sh`, then prints its exit code and whether it left the terminal's modes as
+    /// it found them.
     pub fn start(line: &str, folder: &Path, columns_and_rows: (u16, u16)) -> Session {
         let pair = native_pty_system().openpty(size(columns_and_rows)).unwrap();
         let mut command = CommandBuilder::new("/bin/sh");
@@ -89,7 +91,8 @@ impl Session {
         came
     }
 
-    /// Waits for the end of the next frame, which is where the cursor is hidden, and returns when it came.
+    /// Waits for the end of the next frame, which is where the cursor is hidden, and returns when
+    /// it came.
     pub fn wait_for_frame(&mut self) -> Instant {
         loop {
             let (at, bytes) = self.output.recv_timeout(PATIENCE).expect("a frame");

@@ -101,7 +101,8 @@ impl Look<'_> {
         {
             return self.of_kind(GeneratedKind::CopyOfEnd, column);
         }
-        // The day of a start is also that of the row's update time, which is for the partitions to supply.
+        // The day of a start is also that of the row's update time, which is for the partitions to
+        // supply.
         let is_exact = |row: &&SampleRow| self.instant(row, column) == Some(row.start);
         if is_most(self.rows().filter(is_exact).count(), total)
             && (names::is_bookkeeping(self.name(column)) || !self.job.convention.timed)
@@ -113,7 +114,8 @@ impl Look<'_> {
         self.by_tool(column).or_else(|| self.current_flag(column))
     }
 
-    /// Whether a column that equals the start is the job's own, and not a renamed date of the source.
+    /// Whether a column that equals the start is the job's own, and not a renamed date of the
+    /// source.
     fn is_the_jobs_copy(&self, column: Column) -> bool {
         names::is_bookkeeping(self.name(column))
             || self.rows().all(|row| self.instant(row, column) == Some(row.start))

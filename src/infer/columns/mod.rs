@@ -87,7 +87,8 @@ pub fn assign(
     let made_up = generated::Look { job: &before, history, chains, evidence };
     let mut matcher = source::Matcher::new(&before, pairs, evidence, &names);
 
-    // Columns with a namesake in the partitions go first, which leaves few to choose from for the rest.
+    // Columns with a namesake in the partitions go first, which leaves few to choose from for the
+    // rest.
     let mut unmatched = Vec::new();
     for column in before.schema.columns() {
         let setting = &given[column.0];

@@ -84,7 +84,8 @@ impl<'a> Matcher<'a> {
             .any(|other| other.rank() > support.rank())
     }
 
-    /// Whether the stored values are all of a kind, such as hashes, that no row of the partitions has.
+    /// Whether the stored values are all of a kind, such as hashes, that no row of the partitions
+    /// has.
     fn is_of_another_kind(&self, column: Column, source: &Expression) -> bool {
         let stored: Vec<Kind> = self.pairs.history.values(column).take(256).map(Kind::of).collect();
         let arriving: Vec<Kind> = source
@@ -102,11 +103,13 @@ impl<'a> Matcher<'a> {
         is_plain_sign && !arriving.is_empty() && !arriving.contains(&kind)
     }
 
-    /// The expression of `source` that gives most stored values; `source` itself unless another does better.
+    /// The expression of `source` that gives most stored values; `source` itself unless another
+    /// does better.
     fn refine(&self, column: Column, source: Expression, copied: Support) -> (Expression, Support) {
         let mut best = (source.clone(), copied);
         if !copied.is_full() {
-            // Until a run is merged, one value that happens to be another's in lower case shows nothing.
+            // Until a run is merged, one value that happens to be another's in lower case shows
+            // nothing.
             let margin = usize::from(!self.pairs.are_merged && copied.matched > 0);
             for expression in self.recastings(column, &source) {
                 let support = self.pairs.support(column, &expression);
@@ -293,7 +296,8 @@ impl<'a> Matcher<'a> {
             && ((support.is_full() && self.pairs.are_merged) || beats_chance())
     }
 
-    /// The partitions' columns in which a column's values are most often seen, each as refined as helps.
+    /// The partitions' columns in which a column's values are most often seen, each as refined as
+    /// helps.
     fn shortlist(&mut self, column: Column) -> Vec<(Expression, Support)> {
         let pairs = self.pairs;
         if self.by_value.is_empty() {

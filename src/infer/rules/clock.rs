@@ -120,7 +120,8 @@ impl Learner<'_> {
         [plainer, proposals].concat()
     }
 
-    /// Each version from the partitions' time on, with the first of each streak of rows that has its values.
+    /// Each version from the partitions' time on, with the first of each streak of rows that has
+    /// its values.
     fn pairs(&self) -> Vec<Pair> {
         let (zipper, mut pairs) = (&self.best.zipper, Vec::new());
         let table = &zipper.table;

@@ -203,7 +203,8 @@ impl<'a> Learner<'a> {
             for (mark, (all, lost)) in
                 counts.into_iter().filter(|(mark, _)| has_kinds || !matches!(mark, Mark::Value(_)))
             {
-                // A job that stopped heeding the mark halfway has still lost a good share of its rows.
+                // A job that stopped heeding the mark halfway has still lost a good share of its
+                // rows.
                 let (share, others) = (
                     lost as f64 / all as f64,
                     (all_lost - lost) as f64 / (rows.len() - all).max(1) as f64,
@@ -271,7 +272,8 @@ impl<'a> Learner<'a> {
                 }
             }
         }
-        // A filtered value that a stored key has taken, and kept its version, is proved to be no delete.
+        // A filtered value that a stored key has taken, and kept its version, is proved to be no
+        // delete.
         rivals.retain(|rival| {
             self.try_job(rival.clone()).is_some_and(|trial| trial.lead_over(&self.best) >= 0)
         });

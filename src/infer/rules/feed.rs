@@ -4,13 +4,15 @@ use super::Learner;
 use crate::job::{Assumption, Decision, Feed, Job};
 use crate::merge::SEVERAL;
 
-/// What becomes, in the next partition, of the keys that a partition has or that were open before the first.
+/// What becomes, in the next partition, of the keys that a partition has or that were open before
+/// the first.
 #[derive(Clone, Copy, Debug, Default)]
 struct Coverage {
     changed: usize,
     unchanged: usize,
     absent: usize,
-    /// Of the absent, those that a later partition has again, and those that none of the later ones has.
+    /// Of the absent, those that a later partition has again, and those that none of the later ones
+    /// has.
     returned: usize,
     stayed_away: usize,
 }
@@ -20,8 +22,9 @@ impl Coverage {
     fn verdict(&self) -> (Feed, bool) {
         let Coverage { changed, unchanged, absent, returned, stayed_away } = *self;
         let present = changed + unchanged;
-        // A snapshot that closed over a fifth of the keys would be refused as cut short.
-        if absent * 4 > present && unchanged * 2 <= absent {
+        // A snapshot that closed over a fifth of the keys would be refused as cut short, and a
+        // whole one repeats most of them.
+        if absent * 4 > present && unchanged <= absent + changed && unchanged <= 2 * absent {
             return (Feed::Changes, true);
         }
         // A feed of changes may send rows again, but not six in seven of those that did not change.
@@ -144,6 +147,8 @@ mod tests {
     #[test]
     fn a_first_night_settles_the_feed_only_where_the_other_is_absurd() {
         assert_eq!(verdict(2, 0, 2), (Feed::Changes, true));
+        assert_eq!(verdict(6, 44, 50), (Feed::Changes, true));
+        assert_eq!(verdict(2, 68, 30), (Feed::Snapshots, false));
         assert_eq!(verdict(20, 77, 3), (Feed::Snapshots, true));
         assert_eq!(verdict(37, 0, 3), (Feed::Changes, false));
         assert_eq!(verdict(0, 17, 3), (Feed::Snapshots, false));

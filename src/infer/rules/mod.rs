@@ -1,4 +1,5 @@
-//! Learns the rules by which rows become versions. Each file proposes; a replay of the sample decides.
+//! Learns the rules by which rows become versions. Each file proposes; a replay of the sample
+//! decides.
 
 mod clock;
 mod deletes;

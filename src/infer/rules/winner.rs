@@ -13,7 +13,8 @@ const MOST_CONTESTS: usize = 600;
 /// Of two rows, any column picks the stored one half the time. The right one hardly ever fails.
 const WRONG_PICK: i64 = -4;
 
-/// A key's different rows in one run, by their places in the sample, and whether each is the stored one.
+/// A key's different rows in one run, by their places in the sample, and whether each is the stored
+/// one.
 struct Contest {
     run: RunId,
     rows: Vec<(usize, bool)>,
@@ -37,7 +38,8 @@ impl Learner<'_> {
             let example = sample.get(first.rows[0].0, column)?;
             let is_time = job.dates().instant(example).is_some();
             let lead = self.lead_of_order(column, &contests);
-            // It takes more to believe that an amount or a counter orders the rows than that a time does.
+            // It takes more to believe that an amount or a counter orders the rows than that a time
+            // does.
             let needed = if is_time { 1 } else { 2 * SEVERAL as i64 };
             (lead >= needed).then_some((lead, is_time, !is_stored[column]))
         };

@@ -1,7 +1,8 @@
 //! Loads a text file in parallel, a block at a time.
 //!
 //! Blocks are cut at newlines without knowing whether those are within quotes. A block that turns
-//! out to end within quotes is joined to those after it and read again, so the cut is never trusted.
+//! out to end within quotes is joined to those after it and read again, so the cut is never
+//! trusted.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! Fits the lines of a text file to the table's columns, and refuses rows whose columns have shifted.
+//! Fits the lines of a text file to the table's columns, and refuses rows whose columns have
+//! shifted.
 
 use super::split::{Splitter, Stop, Syntax};
 use super::{BOM, console};

@@ -140,7 +140,8 @@ impl Syntax {
             .any(|at| is_edge(text[..at].last()) && is_edge(text.get(at + word.len())))
     }
 
-    /// Whether a column has nothing but `word` beside its numbers or dates, so that it is no one's name.
+    /// Whether a column has nothing but `word` beside its numbers or dates, so that it is no one's
+    /// name.
     fn stands_among_typed(&self, text: &[u8], word: &str) -> bool {
         let syntax =
             Syntax { dialect: Dialect { null: None, ..self.dialect.clone() }, ..self.clone() };

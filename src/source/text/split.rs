@@ -66,7 +66,8 @@ impl From<Error> for Stop {
 pub struct Splitter<'a> {
     text: &'a [u8],
     syntax: &'a Syntax,
-    /// A bit for each byte at which a field stops being a plain copy, and one for the end of the text.
+    /// A bit for each byte at which a field stops being a plain copy, and one for the end of the
+    /// text.
     stops: Vec<u64>,
     longest_null: usize,
     value: Vec<u8>,

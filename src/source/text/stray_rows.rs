@@ -1,4 +1,5 @@
-//! Refuses a text file whose first or last line only looks like a row: units, a total, or a row cut short.
+//! Refuses a text file whose first or last line only looks like a row: units, a total, or a row cut
+//! short.
 
 use crate::source::content::Content;
 use crate::table::{stamp, value};

@@ -65,7 +65,8 @@ fn partitions(random: &mut fastrand::Rng, keys: usize, days: i32) -> Vec<(String
     (0..days).map(partition).collect()
 }
 
-/// Tries until the diagnosis finds just the mistake that was made, so that the drill has one answer.
+/// Tries until the diagnosis finds just the mistake that was made, so that the drill has one
+/// answer.
 fn drill(random: &mut fastrand::Rng) -> Result<Dataset> {
     let kind = HIDDEN[random.usize(..HIDDEN.len())];
     loop {

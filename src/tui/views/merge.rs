@@ -145,7 +145,8 @@ fn history(
     let inner =
         canvas.panel(area, &title, &[canvas.plain(count.map(common::rows).unwrap_or_default())]);
     let room = usize::from(inner.height).saturating_sub(1);
-    // Where not every version has room, each key shows its latest few, and any that the day touched.
+    // Where not every version has room, each key shows its latest few, and any that the day
+    // touched.
     let total: usize = keys.iter().map(|(_, key_merge)| key_merge.after.len()).sum();
     let each = if total <= room { room } else { (room / keys.len().max(1)).max(2) };
     let mut grid = cells.history_grid();

@@ -15,7 +15,8 @@ use super::widgets::Canvas;
 use crate::table::KeyId;
 use crate::words::{Text, tui as say};
 
-/// The keys that fill `height` lines, each with what `make` gives for it and how many lines that takes.
+/// The keys that fill `height` lines, each with what `make` gives for it and how many lines that
+/// takes.
 fn page<T>(
     canvas: &mut Canvas,
     explorer: &Explorer,

@@ -23,7 +23,8 @@ enum Answer {
     Not,
 }
 
-/// Its name, what it holds, and how it answers: the rows now, on a past date, and what changed on a day.
+/// Its name, what it holds, and how it answers: the rows now, on a past date, and what changed on a
+/// day.
 fn describe(kind: TableKind) -> (Text, Text, [Answer; 3]) {
     use Answer::{ByReplay, Directly, Not};
     match kind {

@@ -90,7 +90,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         axis: Axis { from, to, x, width: inner.right().saturating_sub(x + 1) },
         needle: Some((explorer.needle(), explorer.slider())),
         merged: explorer.merged_until() + 1,
-        column: table.schema.attributes().nth(explorer.state.column),
+        column: table.schema.label_column(explorer.state.column),
     };
     ruler.draw(canvas, row(inner, 0));
 

@@ -68,7 +68,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     }
 }
 
-/// The key's versions, with the arriving row on its way from the bottom line to its place among them.
+/// The key's versions, with the arriving row on its way from the bottom line to its place among
+/// them.
 fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk: Walk) {
     let theme = canvas.theme;
     let (key_merge, cells) = (key_merge(explorer, key), Cells::new(explorer, theme, None));

@@ -1,4 +1,5 @@
-//! The top two lines: the views and the table's health, then whose account is shown and on what assumptions.
+//! The top two lines: the views and the table's health, then whose account is shown and on what
+//! assumptions.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;

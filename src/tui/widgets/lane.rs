@@ -175,7 +175,8 @@ impl Lane {
         }
     }
 
-    /// The values that changed with a version, as many as fit; for a first version, those that change next.
+    /// The values that changed with a version, as many as fit; for a first version, those that
+    /// change next.
     fn label(&self, index: usize, ruler: Ruler, theme: Theme, room: usize) -> String {
         let (table, row) = (ruler.table, self.chain[index].row);
         let neighbour = self.chain[..index]
@@ -248,7 +249,7 @@ pub fn as_text(table: &Table, chain: &[Version], theme: Theme, width: u16) -> St
         axis,
         needle: None,
         merged: Instant::OPEN,
-        column: table.schema.attributes().next(),
+        column: table.schema.label_column(0),
     };
     let lane = Lane::new(table, chain.to_vec());
     let area = Rect::new(0, 0, width, lane.height() as u16 + 1);

@@ -1,4 +1,5 @@
-//! The two clocks: how many days are merged, and the date slider with each day's activity and faults.
+//! The two clocks: how many days are merged, and the date slider with each day's activity and
+//! faults.
 
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -62,7 +63,10 @@ fn step(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
             count("~", day.changed.into(), say::count_changed, theme.changed().not_bold());
             count("-", day.deleted.into(), say::count_deleted, theme.closed());
             count("=", day.unchanged.into(), say::count_unchanged, theme.faint());
-            count("!", (day.repeated + day.left_out).into(), say::count_dropped, theme.fault());
+            // In a binlog, several rows for one key are nothing odd.
+            let repeated =
+                if explorer.scene.zipper().rules.order_by.is_some() { 0 } else { day.repeated };
+            count("!", (repeated + day.left_out).into(), say::count_dropped, theme.fault());
         }
         (_, Some(storage)) => {
             let (opened, closed) = storage.activity(explorer.day_of(explorer.run()));
@@ -86,7 +90,8 @@ fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
     } else {
         rows
     };
-    // The room kept for the answer is fixed, so that the bar does not change length under the mouse.
+    // The room kept for the answer is fixed, so that the bar does not change length under the
+    // mouse.
     let room = 17 + if explorer.table().convention.timed { 20 } else { 11 };
     let rest = canvas.write(line, &format!("{first} "), theme.faint());
     let axis = Axis {
