@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::compare::differences;
+use super::needless::first_needless;
 use super::{Finding, Kind, Kinds, faults, spelling};
 use crate::merge::{ByRun, KeyRows, Lens, Objection, RunId, Work, Zipper};
 use crate::table::{KeyId, Marks, Origin, RowId, Version};
@@ -104,6 +105,11 @@ impl<'a> Inspector<'a> {
                 1
             });
             shown.for_each(|version| report(Kind::Differs, version.row, first_run));
+        } else if chain.len() > replayed.len()
+            && matches!(subject, Lens::Stored)
+            && let Some((version, run)) = first_needless(zipper, chain)
+        {
+            report(Kind::Differs, version.row, Some(run));
         }
     }
 

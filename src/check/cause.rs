@@ -25,6 +25,7 @@ pub enum CauseKind {
     EndOffByOne,
     DiedMidway,
     RowsDropped,
+    NeedlessVersions,
     Unexplained,
 }
 

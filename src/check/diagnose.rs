@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use super::compare::agrees;
 use super::cost::harm;
+use super::needless::first_needless;
 use super::search::{Scenario, Search};
-use super::{Audit, Cause, CauseKind, Cost, Kind, propose, symptoms};
+use super::{Audit, Cause, CauseKind, Cost, Kind, evidence, propose, symptoms};
 use crate::merge::{Flaws, KeyRows, Lens, Mistake, Plan, RunId, Slip, SqlStyle, Work, Zipper};
 use crate::table::{KeyId, Table};
 
@@ -24,6 +25,11 @@ pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
         .filter(|_| calendar.verified().next().is_some() && !audit.faulty.is_empty());
     let Some(through) = through else { return sorted(symptoms::name(zipper, &audit.faulty, None)) };
 
+    let needless = needless_versions(zipper, audit, through);
+    let mut others = audit.clone();
+    others.faulty.retain(|key| needless.iter().all(|cause| cause.keys.binary_search(key).is_err()));
+    let audit = &others;
+
     let (search, scenario) = build(zipper, audit, through);
     let plan = scenario.plan(zipper);
     let charged = charge(&search, &scenario, audit).into_iter().enumerate();
@@ -32,13 +38,32 @@ pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
     causes.retain(|cause| !cause.keys.is_empty());
     let is_left = |key: &&KeyId| causes.iter().all(|cause| cause.keys.binary_search(key).is_err());
     let left: Vec<KeyId> = audit.faulty.iter().filter(is_left).copied().collect();
+    evidence::withdraw_unpredicted(zipper, &mut causes, &left, (&plan, through));
     causes.extend(symptoms::name(zipper, &left, Some((&plan, through))));
     for cause in causes.iter_mut().filter(|cause| {
         !cause.confirmed && cause.date.is_none_or(|run| calendar.has_partition(run))
     }) {
         cause.cost = Some(cost(zipper, &cause.keys, Lens::Stored, through));
+        cause.date = cause.date.or_else(|| evidence::common_run(zipper, &cause.keys, through));
     }
+    causes.extend(needless);
     sorted(causes)
+}
+
+/// The keys that tell the right story, in more versions than the partitions give.
+fn needless_versions(zipper: &Zipper, audit: &Audit, through: RunId) -> Option<Cause> {
+    let found = map_keys(zipper, &audit.faulty, |rows, [work, _]| {
+        let (_, run) = first_needless(zipper, &rows.stored)?;
+        let right = zipper.chain(rows, Lens::Replay(&zipper.sound), through, work);
+        agrees(&zipper.table, &rows.stored, right).then_some((rows.key, run))
+    });
+    let first = found.iter().map(|(_, run)| *run).min()?;
+    let keys: Vec<KeyId> = found.into_iter().map(|(key, _)| key).collect();
+    Some(Cause {
+        confirmed: true,
+        cost: Some(cost(zipper, &keys, Lens::Stored, through)),
+        ..Cause::unconfirmed(CauseKind::NeedlessVersions, Some(first), keys)
+    })
 }
 
 /// The causes of a what-if's errors, which are its own mistakes, each with the keys that it alters.

@@ -62,7 +62,8 @@ fn headline(
         CauseKind::RowsDropped => {
             guard.map_or_else(|| say::rows_dropped(&days), |guard| say::guard_dropped(&days, guard))
         }
-        CauseKind::Unexplained => say::unexplained(),
+        CauseKind::NeedlessVersions => say::needless_versions(day),
+        CauseKind::Unexplained => say::unexplained_on(day),
     }
 }
 
@@ -83,6 +84,7 @@ pub fn short_name(kind: CauseKind) -> Text {
         CauseKind::HistoryLost => say::short_history_lost(),
         CauseKind::MissedDelete => say::short_missed_delete(),
         CauseKind::RowsDropped => say::short_rows_dropped(),
+        CauseKind::NeedlessVersions => say::short_needless_versions(),
         CauseKind::Unexplained => say::short_unexplained(),
     }
 }

@@ -178,6 +178,11 @@ fn write_name(name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
 }
 
 /// The SQL that [`parse`](super::parse::expression) reads back as the same expression.
+/// Whether a text is read back as itself when it is written without quotes.
+fn is_plain_integer(text: &str) -> bool {
+    text.parse::<u64>().is_ok_and(|number| number.to_string() == text)
+}
+
 impl fmt::Display for Expression {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -200,6 +205,11 @@ impl fmt::Display for Expression {
             }
             Expression::Call(function, arguments) => {
                 let operand = |argument: &Expression| match argument {
+                    Expression::Literal(Some(text))
+                        if function.takes_numbers() && is_plain_integer(text) =>
+                    {
+                        text.clone()
+                    }
                     Expression::Call(inner, _) if inner.is_operator() && function.is_operator() => {
                         format!("({argument})")
                     }

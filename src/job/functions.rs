@@ -151,6 +151,11 @@ impl Function {
         NAMED.iter().all(|(_, named, _)| *named != self)
     }
 
+    pub(super) fn takes_numbers(self) -> bool {
+        use Function::{Arithmetic, Left, Right, Round, Substr};
+        matches!(self, Substr | Left | Right | Round | Arithmetic(_))
+    }
+
     /// A call as SQL, given its arguments as SQL.
     pub(super) fn write(self, arguments: &[String]) -> String {
         let between = |operator: &str| arguments.join(&format!(" {operator} "));

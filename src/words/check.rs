@@ -30,6 +30,12 @@ messages! {
     guard_dropped(days, column) =>
         "{days} lost rows to a guard on {column}",
         "{days} 有些行被 {column} 的过滤条件丢弃";
+    needless_versions(day) =>
+        "From {day}, versions pile up with no change",
+        "从 {day} 起，没有变化也在不断新增版本";
+    unexplained_on(day) =>
+        "{day} went wrong in a way that no known mistake explains",
+        "{day} 出了错，已知的错误都解释不了";
     unexplained() => "Unexplained by any known mistake", "已知的错误都解释不了";
 
     short_run_twice() => "ran twice", "跑了两次";
@@ -47,6 +53,7 @@ messages! {
     short_history_lost() => "history lost", "历史丢失";
     short_missed_delete() => "missed deletes", "漏删";
     short_rows_dropped() => "rows dropped", "丢行";
+    short_needless_versions() => "needless versions", "多余的版本";
     short_unexplained() => "unexplained", "原因不明";
 
     confirmed(headline, keys) =>

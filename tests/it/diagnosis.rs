@@ -396,3 +396,39 @@ fn repair_keeps_the_versions_of_a_day_whose_partition_is_missing() {
         );
     }
 }
+
+/// Six keys with the value `a` since 03-01, whose stored rows `chain` gives, and these partitions.
+fn six_keys(chain: &[&str], days: &[&str]) -> Sandbox {
+    let for_each_key = |rows: &[&str]| -> String {
+        (1..=6).flat_map(|id| rows.iter().map(move |row| format!("{id},{row}\n"))).collect()
+    };
+    let history = format!("id,v,start_date,end_date\n{}", for_each_key(chain));
+    let sandbox = Sandbox::with(&[("history.csv", &history)]);
+    for (day, value) in (1..).zip(days) {
+        let rows = format!("id,v\n{}", for_each_key(&[value]));
+        sandbox.write(&format!("partitions/2024-03-0{day}.csv"), rows);
+    }
+    sandbox
+}
+
+#[test]
+fn snapshots_that_open_versions_with_no_change_are_a_fault() {
+    let chain = ["a,2024-03-01,2024-03-02", "a,2024-03-03,2024-03-03", "b,2024-03-04,9999-12-31"];
+    let sandbox = six_keys(&chain, &["a", "a", "a", "b"]);
+    assert_eq!(sandbox.run("check --format json").causes(), ["needless-versions 2024-03-03"]);
+    assert!(sandbox.ok("repair").contains("\n1,a,2024-03-01,2024-03-03\n1,b,2024-03-04,"));
+}
+
+#[test]
+fn a_day_that_left_rows_is_not_said_to_have_been_skipped() {
+    let chain = [
+        "a,2024-03-01,2024-03-01",
+        "b,2024-03-02,2024-03-02",
+        "b,2024-03-03,2024-03-03",
+        "d,2024-03-04,2024-03-04",
+        "e,2024-03-05,9999-12-31",
+    ];
+    let checked =
+        six_keys(&chain, &["a", "b", "c", "d", "e"]).run("check --feed changes --format json");
+    assert_eq!(checked.causes(), ["unexplained 2024-03-03?"], "{checked:?}");
+}

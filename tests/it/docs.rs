@@ -104,6 +104,6 @@ fn every_finding_and_cause_has_its_row() {
     // The error for an unknown name lists the known ones.
     let error = serde_json::from_str::<lalian::CauseKind>("\"\"").unwrap_err().to_string();
     let names: Vec<&str> = error.split('`').skip(3).step_by(2).collect();
-    assert_eq!(names.len(), 16);
+    assert_eq!(names.len(), 17);
     names.iter().for_each(|name| assert!(has_row(causes, name), "{name}"));
 }

@@ -7,7 +7,7 @@ use crate::infer::Evidence;
 use crate::job::{
     Assumption, Comparison, Decision, Deletes, Expression, Feed, Function, Job, Settings,
 };
-use crate::merge::SEVERAL;
+use crate::merge::{Arrival, SEVERAL};
 use crate::table::{names, stamp, value};
 
 /// The kinds of change, as change-data capture writes them.
@@ -137,8 +137,13 @@ impl<'a> Learner<'a> {
         let is_stored = self.job().stored_partition_columns();
         for (column, mark) in self.marks_of_rows_not_stored() {
             let name = &self.job().partition_columns[column];
+            let is_delete_word =
+                |value: &str| is_among(value, &DELETES) && (value.len() > 1 || !is_stored[column]);
             let says_deleted = names::is_deleted_flag(name)
-                || matches!(mark, Mark::Value(value) if is_among(value, &DELETES) && (value.len() > 1 || !is_stored[column]));
+                || matches!(mark, Mark::Value(value) if is_delete_word(value));
+            if !says_deleted && self.is_mark_of_one_run(column, &mark) {
+                continue;
+            }
             let has_nulls = self
                 .evidence
                 .partitions
@@ -165,6 +170,18 @@ impl<'a> Learner<'a> {
                 };
             }
         }
+    }
+
+    /// Whether a value is that of all the rows of one run and of no others, as a batch's number is.
+    /// A run that went wrong is no rule.
+    fn is_mark_of_one_run(&self, column: usize, mark: &Mark) -> bool {
+        let Mark::Value(value) = mark else { return false };
+        let has_mark = |arrival: &&Arrival| {
+            self.evidence.partitions.get(self.best.sample_row(arrival.row), column) == Some(*value)
+        };
+        let arrivals = || self.stories.iter().flat_map(|story| &story.rows.arrivals);
+        let Some(first) = arrivals().find(has_mark) else { return false };
+        arrivals().all(|arrival| has_mark(&arrival) == (arrival.run == first.run))
     }
 
     /// The marks of the rows that the history most often fails to have, the likeliest first.
