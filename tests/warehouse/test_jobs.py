@@ -31,12 +31,11 @@ EVERY_SHAPE = [Shape(*choice[:3], *choice[3], rules=bool(choice[4])) for choice 
 
 
 def compare_jobs(table: Table, days: int) -> None:
-    offset = int("--day-offset" in table.shape.more)
     table.run("init", 0, "--date-type", table.shape.date_type)
-    assert table.history() == table.local("replay", "--until", day(offset))
+    assert table.history() == table.local("replay", "--until", day(0))
     for number in [*range(1, days), days - 1]:
         table.run("merge", number, "--allow-deletes")
-        assert table.history() == table.local("replay", "--until", day(number + offset))
+        assert table.history() == table.local("replay", "--until", day(number))
     for when in [day(1), f"{day(0)}..{day(1)}", "current"]:
         assert table.engine.run(table.script("asof", "--date", when)) == table.local("asof", when)
     table.run("rollback", 1)
