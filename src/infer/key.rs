@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::history_sample::{HistorySample, key_hash};
+use super::sampling::Extent;
 use super::{Evidence, columns};
 use crate::job::{Expression, Job, Settings};
 use crate::merge::SEVERAL;
@@ -76,6 +77,12 @@ impl Fit {
     fn score(&self) -> i64 {
         self.returns as i64 - self.overlaps as i64
     }
+
+    /// Values that different keys share by chance overlap about half as often as they return, or
+    /// more. A key's overlap only where the table is broken.
+    fn is_by_chance(&self) -> bool {
+        self.overlaps >= SEVERAL && self.overlaps * 4 > self.returns
+    }
 }
 
 struct Search {
@@ -129,6 +136,9 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     }
     tried.sort_by_key(|(key, _)| search.likeliness(key));
     tried.dedup();
+    if evidence.extent == Extent::Scattered && evidence.has_partitions() {
+        search.drop_chance_fits(&mut tried);
+    }
     let mut best = search.best(&tried);
     let mut rivals: Vec<&Tried> =
         tried.iter().filter(|other| search.is_rival(other, best)).collect();
@@ -287,6 +297,24 @@ impl Search {
             key.len(),
             key.to_vec(),
         )
+    }
+
+    /// Scattered rows hold few pairs of one key and many of different keys, so a column of numbers
+    /// returns by chance more often than the key does. `tried` is in order of likeliness.
+    fn drop_chance_fits(&self, tried: &mut Vec<Tried>) {
+        let is_clean = |fit: &Fit| fit.overlaps == 0 && fit.returns >= SEVERAL;
+        let (likeliest, own) = tried[0].clone();
+        let is_vouched = likeliest.iter().any(|&place| self.candidates[place].is_named_as_id);
+        if is_vouched && is_clean(&own) {
+            return tried.truncate(1);
+        }
+        let has_clean = tried.iter().any(|(_, fit)| is_clean(fit));
+        // An id stays whatever its fit, as its table may be broken.
+        tried.retain(|(key, fit)| match *key == likeliest {
+            true => is_vouched || !has_clean || !fit.is_by_chance(),
+            false if has_clean || (is_vouched && own.overlaps == 0) => fit.overlaps == 0,
+            false => !fit.is_by_chance(),
+        });
     }
 
     /// The likeliest key, unless another fits better by several rows. `tried` is in order of

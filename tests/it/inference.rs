@@ -207,3 +207,29 @@ fn output_to_an_open_stream_loses_nothing_around_it() {
         );
     }
 }
+
+#[test]
+fn numbers_that_recur_by_chance_are_not_the_key_of_a_large_table() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (key_name, is_first) in [("userid", true), ("kh", false)] {
+        let sandbox = Sandbox::new();
+        let line = |key: &str, rest: &str| {
+            if is_first { format!("{key},{rest}\n") } else { format!("{rest},{key}\n") }
+        };
+        for day in 1..=4 {
+            let mut keys: Vec<u32> = (0..30_000).collect();
+            random.shuffle(&mut keys);
+            let mut text = line(key_name, "a,b,c");
+            for key in &keys[..if day == 1 { 30_000 } else { 2_500 }] {
+                let [a, b] = [5_000, 100_000].map(|most| random.u32(..most));
+                let c = fastrand::Rng::with_seed(u64::from(*key)).u32(..1_000_000);
+                text += &line(&format!("{key:06}"), &format!("{a},{b},{c}"));
+            }
+            sandbox.write(&format!("partitions/2024-03-0{day}.csv"), text);
+        }
+        let key = || sandbox.run("job --format json").json()["job"]["key"].to_string();
+        assert_eq!(key(), format!("[\"{key_name}\"]"));
+        sandbox.write("history.csv", sandbox.ok("replay"));
+        assert_eq!(key(), format!("[\"{key_name}\"]"));
+    }
+}
