@@ -36,7 +36,7 @@ pub struct Choice {
     pub best: Key,
     /// Other keys that the rows fit as well.
     pub rivals: Vec<Key>,
-    /// How many sampled versions follow another under the best.
+    /// How many sampled versions follow another under the best. None count if many overlap too.
     pub links: usize,
 }
 
@@ -76,6 +76,11 @@ impl Fit {
     /// version does neither. Only the key returns without overlapping.
     fn score(&self) -> i64 {
         self.returns as i64 - self.overlaps as i64
+    }
+
+    /// No more than the faults of a day or two would make.
+    fn hardly_overlaps(&self) -> bool {
+        self.overlaps * 20 <= self.returns
     }
 
     /// Values that different keys share by chance overlap about half as often as they return, or
@@ -136,7 +141,7 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     }
     tried.sort_by_key(|(key, _)| search.likeliness(key));
     tried.dedup();
-    if evidence.extent == Extent::Scattered && evidence.has_partitions() {
+    if evidence.extent == Extent::Scattered {
         search.drop_chance_fits(&mut tried);
     }
     let mut best = search.best(&tried);
@@ -154,7 +159,7 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     Ok(Choice {
         best: search.key(&best.0),
         rivals: rivals.iter().map(|(key, _)| search.key(key)).collect(),
-        links: best.1.links,
+        links: if best.1.hardly_overlaps() { best.1.links } else { 0 },
     })
 }
 
@@ -234,6 +239,10 @@ impl Search {
         Search { candidates, sightings, counts_repeats: history.rows.is_empty() && !has_events }
     }
 
+    fn has_arrivals(&self) -> bool {
+        self.sightings.iter().any(|row| row.end.is_none())
+    }
+
     fn key(&self, places: &[usize]) -> Key {
         Key(places
             .iter()
@@ -302,17 +311,24 @@ impl Search {
     /// Scattered rows hold few pairs of one key and many of different keys, so a column of numbers
     /// returns by chance more often than the key does. `tried` is in order of likeliness.
     fn drop_chance_fits(&self, tried: &mut Vec<Tried>) {
-        let is_clean = |fit: &Fit| fit.overlaps == 0 && fit.returns >= SEVERAL;
+        // With partitions, a value that stays with its key returns as often, and only its few
+        // collisions tell.
+        let has_arrivals = self.has_arrivals();
+        let is_apart =
+            |fit: &Fit| if has_arrivals { fit.overlaps == 0 } else { fit.hardly_overlaps() };
+        let is_clean = |fit: &Fit| is_apart(fit) && fit.returns >= SEVERAL;
         let (likeliest, own) = tried[0].clone();
         let is_vouched = likeliest.iter().any(|&place| self.candidates[place].is_named_as_id);
         if is_vouched && is_clean(&own) {
             return tried.truncate(1);
         }
         let has_clean = tried.iter().any(|(_, fit)| is_clean(fit));
+        // A surrogate never overlaps either, but the partitions do not have it.
+        let is_joining_id = is_vouched && own.overlaps == 0 && has_arrivals;
         // An id stays whatever its fit, as its table may be broken.
         tried.retain(|(key, fit)| match *key == likeliest {
             true => is_vouched || !has_clean || !fit.is_by_chance(),
-            false if has_clean || (is_vouched && own.overlaps == 0) => fit.overlaps == 0,
+            false if has_clean || is_joining_id => is_apart(fit),
             false => !fit.is_by_chance(),
         });
     }
@@ -384,8 +400,7 @@ impl Search {
         let is_unvouched = !any(&best.0, |column| column.is_named_as_id || column.is_nameless);
         // Values that come back and never close a version may as well be those of different keys.
         // Where there are partitions, replay shows whether overlaps are faults or such collisions.
-        let is_replayable =
-            other.1.overlaps == 0 && self.sightings.iter().any(|row| row.end.is_none());
+        let is_replayable = other.1.overlaps == 0 && self.has_arrivals();
         let only_collides =
             other.1.overlaps < best.1.overlaps && (best.1.links == 0 || is_replayable);
         // A few values may come back by chance, so they do not rule out an id.

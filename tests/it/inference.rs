@@ -233,3 +233,20 @@ fn numbers_that_recur_by_chance_are_not_the_key_of_a_large_table() {
         assert_eq!(key(), format!("[\"{key_name}\"]"));
     }
 }
+
+#[test]
+fn a_large_history_alone_shows_its_key_and_its_kind_of_end() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut rows = Vec::new();
+    for key in 0..30_000 {
+        let (day, amount) = (random.u32(1..27), random.u32(..20_000));
+        let own = format!("{:03},{:02},{amount}", key / 100, key % 100);
+        rows.push(format!("{own},a,2024-02-01,2024-03-{day:02}\n"));
+        rows.push(format!("{own},b,2024-03-{:02},9999-12-31\n", day + 1));
+    }
+    random.shuffle(&mut rows);
+    let history = format!("shop_id,item_id,amount,v,start_date,end_date\n{}", rows.concat());
+    let job = Sandbox::with(&[("history.csv", &history)]).run("job --format json").json();
+    assert_eq!(job["job"]["key"].to_string(), r#"["shop_id","item_id"]"#);
+    assert_eq!(job["job"]["ends"], "inclusive");
+}
