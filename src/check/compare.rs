@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::structure::is_well_formed;
-use crate::merge::{Calendar, RunId};
-use crate::table::{Ends, Instant, Table, Version};
+use crate::merge::{Calendar, Cursor, Lens, Plan, RunId, Zipper};
+use crate::table::{Ends, Instant, KeyId, Table, Version};
 
 /// Whether two sorted chains tell the same story. Splits between equal neighbours do not count.
 #[inline]
@@ -55,6 +55,18 @@ impl Differences {
         runs.dedup();
         runs
     }
+}
+
+/// How a key's stored chain differs from its replay under `plan`. Leaves its rows in `cursor`.
+pub fn differences_from_replay(
+    zipper: &Zipper,
+    key: KeyId,
+    plan: &Plan,
+    through: RunId,
+    cursor: &mut Cursor,
+) -> Differences {
+    let replayed = zipper.look(key, Lens::Replay(plan), through, cursor).to_vec();
+    differences(&zipper.table, &cursor.rows.stored, &replayed)
 }
 
 #[inline]

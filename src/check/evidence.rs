@@ -1,9 +1,9 @@
 //! Holds confirmed causes against the rest of the evidence. Giving some keys' rows is not enough:
 //! a cause must also predict which keys are hit.
 
-use super::compare::differences;
+use super::compare::differences_from_replay;
 use super::{Cause, CauseKind};
-use crate::merge::{Cursor, Lens, Plan, RunId, SEVERAL, Zipper};
+use crate::merge::{Cursor, Plan, RunId, SEVERAL, Zipper};
 use crate::table::{KeyId, Marks, Origin};
 
 /// Enough of the keys that are left to show in which runs they went wrong.
@@ -18,8 +18,7 @@ pub fn withdraw_unpredicted(
 ) {
     let mut cursor = Cursor::default();
     let runs_gone_wrong = |key: &KeyId| {
-        let replayed = zipper.look(*key, Lens::Replay(plan), through, &mut cursor).to_vec();
-        differences(&zipper.table, &cursor.rows.stored, &replayed).runs(&zipper.calendar)
+        differences_from_replay(zipper, *key, plan, through, &mut cursor).runs(&zipper.calendar)
     };
     let left: Vec<Vec<RunId>> = left.iter().take(MOST_KEYS).map(runs_gone_wrong).collect();
     for cause in causes {
@@ -40,10 +39,8 @@ pub fn withdraw_unpredicted(
 pub fn common_run(zipper: &Zipper, keys: &[KeyId], through: RunId) -> Option<RunId> {
     let mut cursor = Cursor::default();
     let runs_of = |key: &KeyId| {
-        let replayed =
-            zipper.look(*key, Lens::Replay(&zipper.sound), through, &mut cursor).to_vec();
-        let mut runs =
-            differences(&zipper.table, &cursor.rows.stored, &replayed).runs(&zipper.calendar);
+        let mut runs = differences_from_replay(zipper, *key, &zipper.sound, through, &mut cursor)
+            .runs(&zipper.calendar);
         runs.retain(|run| !cursor.rows.arrivals_on(*run).is_empty());
         runs
     };

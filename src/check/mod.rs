@@ -17,7 +17,7 @@ mod symptoms;
 
 pub use audit::Audit;
 pub use cause::{Cause, CauseKind};
-pub use compare::{agrees, differences};
+pub use compare::{agrees, differences, differences_from_replay};
 pub use cost::Cost;
 pub use diagnose::{attribute, diagnose};
 pub use finding::{Finding, Kind, Kinds};

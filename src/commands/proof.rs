@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::Dataset;
-use crate::check::{self, Audit, Cause, CauseKind, Kind, differences};
+use crate::check::{self, Audit, Cause, CauseKind, Kind, differences_from_replay};
 use crate::infer::Trial;
 use crate::merge::{Cursor, Lens, RunId, SEVERAL, Zipper};
 use crate::sink::Printer;
@@ -109,8 +109,7 @@ fn confirm_no_misfit(zipper: &Zipper, audit: &Audit) -> Result<()> {
 pub(super) fn with_example(mut error: Error, zipper: &Zipper, key: KeyId) -> Error {
     let (table, mut cursor) = (&zipper.table, Cursor::default());
     let through = zipper.calendar.last_merged().unwrap_or(RunId(-1));
-    let replayed = zipper.look(key, Lens::Replay(&zipper.sound), through, &mut cursor).to_vec();
-    let found = differences(table, &cursor.rows.stored, &replayed);
+    let found = differences_from_replay(zipper, key, &zipper.sound, through, &mut cursor);
     let shown = |version: &Version| {
         let mut text = Vec::new();
         Printer::new(table).push(version, &mut text);

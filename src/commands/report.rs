@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Dataset;
-use crate::check::{self, Audit, Cause, CauseKind, Cost, Kind, differences};
+use crate::check::{self, Audit, Cause, CauseKind, Cost, Kind, differences_from_replay};
 use crate::job::{Feed, typed};
 use crate::merge::{Calendar, Cursor, Lens, RunId, Step, cadence};
 use crate::table::{Column, Day, Instant, Origin, Place};
@@ -187,9 +187,7 @@ impl Dataset {
         };
         let mut columns = Vec::new();
         for &key in cause.keys.iter().take(KEYS_FOR_COLUMNS) {
-            let replayed =
-                zipper.look(key, Lens::Replay(&zipper.sound), through, &mut cursor).to_vec();
-            let found = differences(table, &cursor.rows.stored, &replayed);
+            let found = differences_from_replay(zipper, key, &zipper.sound, through, &mut cursor);
             for stored in found.surplus.iter().take(64) {
                 let twin = found
                     .missing

@@ -1,8 +1,9 @@
 //! The sampled rows of the history, with their dates read.
 
 use crate::job::Job;
-use crate::source::{Sample, is_open_marker};
+use crate::source::Sample;
 use crate::table::stamp::FAR_FUTURE;
+use crate::table::stamp::is_open_marker;
 use crate::table::{Column, Instant};
 
 /// A sampled row whose dates can be read.

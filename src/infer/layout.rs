@@ -161,8 +161,9 @@ impl Layout {
             .rows()
             .step_by(glimpse.len() / 512 + 1)
             .map(|row| glimpse.get(row, interval.end));
-        let usual = commonest(ends.filter(|end| end.is_none_or(crate::source::is_open_marker)))
-            .map(|(end, _)| end);
+        let usual =
+            commonest(ends.filter(|end| end.is_none_or(crate::table::stamp::is_open_marker)))
+                .map(|(end, _)| end);
         let as_printed = |end: &str| match self.dates().instant(end).filter(|_| is_columnar) {
             Some(instant) if zone.local(instant) < Day::LAST.start() => {
                 start_spelling.write(instant, zone)

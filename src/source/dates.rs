@@ -185,18 +185,11 @@ impl DateReader<'_> {
         }
         let end = self.instant(field, line, tally);
         let is_given = || self.open_end.is_some_and(|given| *field.bytes() == *given.as_bytes());
-        let is_marker = || is_open_marker(&String::from_utf8_lossy(&field.bytes()));
+        let is_marker = || stamp::is_open_marker(&String::from_utf8_lossy(&field.bytes()));
         if end.map_or_else(is_marker, |end| end >= FAR_FUTURE) || is_given() {
             tally.count_open(field.0, 1);
             return Some(Instant::OPEN);
         }
         end
     }
-}
-
-/// Whether an end says that its version is open: it is far off, blank, or some tool's word for
-/// NULL.
-pub fn is_open_marker(text: &str) -> bool {
-    ["", "NULL", "\\N", "None", "NaT"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
-        || stamp::is_far_future(text.as_bytes())
 }

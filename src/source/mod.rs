@@ -21,7 +21,7 @@ mod table_files;
 pub mod text;
 
 pub use columnar::is_guarding;
-pub use dates::{Tally, is_open_marker};
+pub use dates::Tally;
 pub use history_columns::HistoryColumns;
 pub use input::{Input, Options};
 pub use load::{Loaded, Need, Span, load, load_sample};

@@ -254,6 +254,13 @@ impl Cursor<'_> {
     }
 }
 
+/// Whether an end says that its version is open: it is far off, blank, or some tool's word for
+/// NULL.
+pub fn is_open_marker(text: &str) -> bool {
+    ["", "NULL", "\\N", "None", "NaT"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+        || is_far_future(text.as_bytes())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use crate::infer::sampling::Extent;
 use crate::infer::{Evidence, commonest};
 use crate::job::{GeneratedKind, Job};
 use crate::merge::SEVERAL;
-use crate::source::is_open_marker;
+use crate::table::stamp::is_open_marker;
 use crate::table::{Column, Generated, Instant, Schema, Spelling, names, value};
 use crate::words::{Result, job as say};
 
