@@ -44,8 +44,10 @@ fn keep_current(
 /// What a line of `sh` shows on a terminal.
 fn transcript(sandbox: &Sandbox, line: &str) -> String {
     let folder = Path::new(PROGRAM).parent().unwrap().display();
+    // The two ends of a pipe reach the terminal in any order, so they take turns here.
+    let in_turn = line.replace(" | ", " > .piped; < .piped ");
     let mut session =
-        Session::start(&format!("PATH='{folder}':$PATH; {line}"), &sandbox.path(""), (100, 100));
+        Session::start(&format!("PATH='{folder}':$PATH; {in_turn}"), &sandbox.path(""), (100, 100));
     session.wait_for("terminal sane");
     let screen = session.screen().contents();
     let (shown, _) = screen.rsplit_once("exit ").unwrap();
