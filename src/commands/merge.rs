@@ -3,6 +3,8 @@
 
 use std::ops::RangeInclusive;
 
+use rayon::prelude::*;
+
 use super::report::ranges;
 use super::{Allow, Dataset, NewHistory, OpenTable, causes};
 use crate::check::{Audit, Kind, faults};
@@ -87,7 +89,9 @@ impl Night {
         if !allow.nulls && dataset.has_history() {
             dataset.confirm_columns_supplied(&runs, &totals)?;
         }
-        rewrite.keys.iter().try_for_each(|key| dataset.confirm_sound(key))?;
+        let unsound =
+            rewrite.keys.par_iter().find_map_first(|key| dataset.confirm_sound(key).err());
+        unsound.map_or(Ok(()), Err)?;
         Ok(Night { dataset, runs, rewrite, date, totals })
     }
 

@@ -215,16 +215,19 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
     let average = rows / (first_look.known.dates.len() as u64 + 1);
     let keys = stored_rows.max(largest).max(average) / 2;
     let extent = sampling::extent(layout, &first_look, rows, keys, &files.location.settings)?;
-    let pick = match &extent {
+    let (pick, of_partitions) = match &extent {
         Extent::Scattered => return Ok(first_look),
-        Extent::Whole => Pick::All,
-        Extent::KeysEnding { ending, .. } => Pick::Ending(ending),
+        Extent::Whole => (Pick::All, Pick::All),
+        Extent::KeysEnding { column, ending, source } => {
+            let place = layout.schema.file_order.iter().position(|own| own == column);
+            (Pick::Ending { ending, column: place }, Pick::Ending { ending, column: *source })
+        }
     };
     let is_glimpsed_whole = extent == Extent::Whole && stored_rows <= sampling::WHOLE_TABLE_ROWS;
     let stored = files.history_columns.as_ref().filter(|_| !is_glimpsed_whole);
     let (history, partitions) = rayon::join(
         || stored.map(|columns| columns.sample(&files.history, |_| pick, zone)).transpose(),
-        || files.partition_columns.sample(&files.partitions, |_| pick, zone),
+        || files.partition_columns.sample(&files.partitions, |_| of_partitions, zone),
     );
     Ok(Evidence {
         history: history?.unwrap_or(first_look.history),

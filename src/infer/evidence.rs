@@ -27,7 +27,7 @@ impl Evidence {
 
     /// Without the rows that were taken because some other column than the key's has the ending.
     pub(super) fn of_whole_chains(&self, job: &Job) -> Cow<'_, Evidence> {
-        let super::sampling::Extent::KeysEnding { column, ending } = &self.extent else {
+        let super::sampling::Extent::KeysEnding { column, ending, .. } = &self.extent else {
             return Cow::Borrowed(self);
         };
         let is_sampled =

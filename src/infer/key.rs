@@ -69,6 +69,8 @@ struct Fit {
     overlaps: usize,
     /// Versions that begin where another ends.
     links: usize,
+    /// Rows that would overlap, but are alike in every candidate.
+    copies: usize,
 }
 
 impl Fit {
@@ -113,15 +115,17 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     } else {
         given.clone()
     };
-    let joins = columns::join_columns(job, &history, evidence, &columns, settings)?;
-    let search = Search::new(
-        job,
-        &history,
-        evidence,
-        columns.into_iter().zip(joins).collect(),
-        given.is_empty(),
-        settings,
-    );
+    let search_of = |columns: &[Column]| -> Result<Search> {
+        let joins = columns::join_columns(job, &history, evidence, columns, settings)?;
+        let joins = columns.iter().copied().zip(joins).collect();
+        Ok(Search::new(job, &history, evidence, joins, given.is_empty(), settings))
+    };
+    if let Some(column) = front_runner(job, evidence, &columns).filter(|_| given.is_empty())
+        && let Some(choice) = search_of(&[column])?.beyond_doubt(evidence)
+    {
+        return Ok(choice);
+    }
+    let search = search_of(&columns)?;
     if !given.is_empty() {
         let all: Vec<usize> = (0..given.len()).collect();
         return Ok(Choice {
@@ -161,6 +165,18 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
         rivals: rivals.iter().map(|(key, _)| search.key(key)).collect(),
         links: if best.1.hardly_overlaps() { best.1.links } else { 0 },
     })
+}
+
+/// The column of a large table that is its key unless its own rows say otherwise. Trying it first
+/// spares a search of all the others.
+fn front_runner(job: &Job, evidence: &Evidence, columns: &[Column]) -> Option<Column> {
+    match evidence.extent {
+        Extent::Whole => None,
+        Extent::KeysEnding { column, .. } => Some(column),
+        Extent::Scattered => {
+            columns.iter().copied().find(|column| names::is_id(job.schema.name(*column)))
+        }
+    }
 }
 
 /// The columns that the job does not write itself: the first few, and those named like ids.
@@ -225,18 +241,37 @@ impl Search {
                 joined_by,
             }
         };
-        let candidates: Vec<Candidate> = joins.into_par_iter().map(candidate).collect();
+        let mut candidates: Vec<Candidate> = joins.into_par_iter().map(candidate).collect();
         let stored = history.rows.iter().map(|row| (row.start, Some(row.end)));
         let times = stored
             .chain(arrivals.iter().map(|(_, date)| (job.convention.zone.instant(*date), None)));
         let content =
             |index: usize| mix(candidates.iter().map(|candidate| candidate.hashes[index]));
-        let sightings = times
-            .enumerate()
-            .map(|(index, (start, end))| Sighting { start, end, content: content(index) })
-            .collect();
+        let sighting =
+            |(index, (start, end))| (Sighting { start, end, content: content(index) }, index);
+        let mut sightings: Vec<(Sighting, usize)> = times.enumerate().map(sighting).collect();
+        // Sorted once, they are in order within any key.
+        sightings.sort_unstable();
+        for candidate in &mut candidates {
+            candidate.hashes =
+                sightings.iter().map(|(_, index)| candidate.hashes[*index]).collect();
+        }
+        let sightings = sightings.into_iter().map(|(sighting, _)| sighting).collect();
         let has_events = settings.order_by.is_some() || evidence.dating.is_journal;
         Search { candidates, sightings, counts_repeats: history.rows.is_empty() && !has_events }
+    }
+
+    /// The only candidate, if no two of its rows overlap and scattered ones show it to return.
+    fn beyond_doubt(&self, evidence: &Evidence) -> Option<Choice> {
+        let (only, fit) = (&self.candidates[0], self.fit(&[0]));
+        let is_shown =
+            evidence.extent != Extent::Scattered || (fit.returns >= SEVERAL && !only.is_dated);
+        let joins = only.joined_by.is_some() || !evidence.has_partitions();
+        (fit.overlaps + fit.copies == 0 && is_shown && joins).then(|| Choice {
+            best: self.key(&[0]),
+            rivals: Vec::new(),
+            links: fit.links,
+        })
     }
 
     fn has_arrivals(&self) -> bool {
@@ -423,24 +458,30 @@ impl Search {
     fn fit(&self, key: &[usize]) -> Fit {
         let hash =
             |index: usize| mix(key.iter().map(|&place| self.candidates[place].hashes[index]));
-        let mut keyed: Vec<(u64, u32)> =
-            (0..self.sightings.len()).map(|index| (hash(index), index as u32)).collect();
-        keyed.sort_unstable_by_key(|(hash, _)| *hash);
+        // The low bits are a row's place, and the rest stand for its key.
+        let places = self.sightings.len().next_power_of_two() as u64 - 1;
+        let mut keyed: Vec<u64> =
+            (0..self.sightings.len()).map(|index| hash(index) & !places | index as u64).collect();
+        keyed.sort_unstable();
         let (mut fit, mut group) = (Fit::default(), Vec::new());
-        for same in keyed.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() > 1) {
+        for same in keyed.chunk_by(|a, b| a ^ b <= places).filter(|same| same.len() > 1) {
             group.clear();
-            group.extend(same.iter().map(|(_, index)| self.sightings[*index as usize]));
-            group.sort_unstable();
+            group.extend(same.iter().map(|entry| self.sightings[(entry & places) as usize]));
             // Copies of a row are a fault, and no sign of a wider key.
-            group.dedup();
+            group.dedup_by(|row, before| {
+                fit.copies +=
+                    usize::from(row == before && (row.end.is_some() || self.counts_repeats));
+                row == before
+            });
             count_stored(&group, &mut fit);
             for [before, row] in group.array_windows() {
                 fit.overlaps += usize::from(self.counts_repeats && before.start == row.start);
             }
-            let mut dates: Vec<Instant> =
-                group.iter().filter(|row| row.end.is_none()).map(|row| row.start).collect();
-            dates.dedup();
-            fit.returns += dates.iter().filter(|date| **date > group[0].start).count();
+            let mut last_date = group[0].start;
+            for row in group.iter().filter(|row| row.end.is_none()) {
+                fit.returns += usize::from(row.start > last_date);
+                last_date = row.start;
+            }
         }
         fit
     }

@@ -1,21 +1,21 @@
 //! Decides which rows of a large table make its sample.
 
 use super::{Evidence, Layout, key};
-use crate::job::Settings;
-
-use crate::table::Column;
+use crate::job::{Expression, Settings};
+use crate::table::{Column, names};
 use crate::words::Result;
 
 /// A table with no more rows than this is its own sample: that takes a few milliseconds.
 pub const WHOLE_TABLE_ROWS: u64 = 12_000;
 /// Enough to show a rule that touches one key in a hundred, and few enough to replay many times.
 const SAMPLE_KEYS: f64 = 400.0;
-const SAMPLE_ROWS: f64 = 5_000.0;
+/// Narrow rows are cheap, so more keys are taken of them.
+const SAMPLE_VALUES: f64 = 32_000.0;
 /// A year of snapshots has so many rows for each key that fewer keys must do.
 const MOST_ROWS: f64 = 40_000.0;
 const FEWEST_KEYS: f64 = 60.0;
 /// So many versions that follow one another leave no doubt of the key or the kind of end.
-const ENOUGH_LINKS: usize = 32;
+const ENOUGH_LINKS: usize = 16;
 
 /// How much of the table a sample is.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub enum Extent {
     KeysEnding {
         column: Column,
         ending: String,
+        /// Where the partitions have that column, if its name says.
+        source: Option<usize>,
     },
     /// Rows from all over the history, and so hardly a whole chain.
     Scattered,
@@ -81,11 +83,18 @@ pub fn extent(
         return Ok(Extent::Whole);
     }
     let (rows, keys) = (rows as f64, keys.max(1) as f64);
-    let share = (SAMPLE_ROWS / rows)
+    let share = (SAMPLE_VALUES / (job.schema.values.len() + 2).max(8) as f64 / rows)
         .max((SAMPLE_KEYS / keys).min(MOST_ROWS / rows))
         .max(FEWEST_KEYS / keys);
-    Ok(ending(&values_of(column), share)
-        .map_or(Extent::Whole, |ending| Extent::KeysEnding { column, ending }))
+    // Without a header, a name says only where a field stands.
+    let is_named =
+        job.schema.name(column) != names::numbered(column.0) || glimpse.history.is_empty();
+    let source = job.expression(column).and_then(Expression::as_column).filter(|_| is_named);
+    Ok(ending(&values_of(column), share).map_or(Extent::Whole, |ending| Extent::KeysEnding {
+        column,
+        ending,
+        source,
+    }))
 }
 
 /// The ending that comes nearest to being that of `share` of the values. `None` if all of them is

@@ -136,8 +136,12 @@ fn with_markers(rows: &[NewRow]) -> Vec<NewRow> {
 /// over.
 fn take_places(table: &Table, stored: &[Version], rows: &mut [NewRow]) -> Vec<RowId> {
     let mut is_taken = vec![false; stored.len()];
-    for row in rows.iter_mut() {
-        let own = row.replaces.and_then(|own| stored.binary_search(&table.version(own)).ok());
+    for (index, row) in rows.iter_mut().enumerate() {
+        // Most rows are where they were.
+        let own = row.replaces.and_then(|own| match stored.get(index) {
+            Some(version) if version.row == own => Some(index),
+            _ => stored.binary_search(&table.version(own)).ok(),
+        });
         // A version that two rows have come of is the first one's.
         if own.is_none_or(|index| std::mem::replace(&mut is_taken[index], true)) {
             row.replaces = None;

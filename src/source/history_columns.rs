@@ -89,10 +89,7 @@ impl HistoryColumns {
 
     /// For each column, the field that holds it in a file.
     pub fn fields(&self, input: &Input) -> Vec<Option<usize>> {
-        self.takes(input)
-            .iter()
-            .map(|take| if let Take::Field(field) = take { Some(*field) } else { None })
-            .collect()
+        self.takes(input).iter().map(Take::field).collect()
     }
 
     pub fn sample<'a>(

@@ -210,9 +210,7 @@ fn history_shape(columns: &HistoryColumns, input: &Input, job: &Job) -> Result<S
         return Err(say::lacks_column(job.schema.name(lacking)).in_file(&input.file.name));
     }
     let mut dated = dated_fields(input)?;
-    dated.extend(interval.iter().filter_map(|column| {
-        if let Take::Field(field) = take[column.0] { Some(field) } else { None }
-    }));
+    dated.extend(interval.iter().filter_map(|column| take[column.0].field()));
     Ok(Shape { take, dated, ..shape })
 }
 

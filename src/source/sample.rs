@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::Input;
 use super::shape::Shape;
 use crate::job::{DateReading, Expression};
-use crate::table::{Instant, Zone, record};
+use crate::table::record::{self, Field};
+use crate::table::{Instant, Zone};
 use crate::words::Result;
 
 /// Which of a file's rows to take.
@@ -18,9 +19,12 @@ pub enum Pick<'a> {
     First(u64),
     /// About so many, from all over it.
     Spread(u64),
-    /// Those in which some value ends so. Whichever column is the key, these are all the rows of
-    /// some keys, and a search for the ending finds them far faster than splitting every row would.
-    Ending(&'a str),
+    /// Those whose value in a column ends so, or with no column, in which any value does. These are
+    /// all the rows of some keys, and a search finds them far faster than splitting every row would.
+    Ending {
+        ending: &'a str,
+        column: Option<usize>,
+    },
 }
 
 /// Where a value is in the text. NULL ends before it starts.
@@ -53,42 +57,89 @@ impl Sample {
         pick: impl Fn(&Input) -> Pick<'a> + Sync,
         zone: Option<Zone>,
     ) -> Result<Sample> {
-        let records = |(input, shape, _): &(&Input, Shape, Option<Instant>)| {
-            input
-                .source
-                .sample(pick(input), shape, zone)
-                .map_err(|error| error.in_file(&input.file.name))
+        let of_file = |(input, shape, date): &(&Input, Shape, Option<Instant>)| -> Result<Sample> {
+            let records = input.source.sample(pick(input), shape, zone);
+            let records = records.map_err(|error| error.in_file(&input.file.name))?;
+            Ok(Sample::of_records(&records, names.len(), pick(input), *date))
         };
-        let taken: Vec<Result<Vec<u8>>> = files.par_iter().map(records).collect();
+        let taken: Vec<Result<Sample>> = files.par_iter().map(of_file).collect();
         let mut sample = Sample::empty(names.to_vec());
-        for ((input, _, date), records) in files.iter().zip(taken) {
-            let ending = if let Pick::Ending(ending) = pick(input) { ending } else { "" };
-            let records = records?;
-            for record in record::records(&records) {
-                if ending.is_empty()
-                    || record::fields(record)
-                        .any(|field| field.bytes().ends_with(ending.as_bytes()))
-                {
-                    sample.push(record::fields(record).map(record::Field::value), *date);
-                }
-            }
+        for part in taken {
+            sample.append(part?);
         }
         Ok(sample)
     }
 
+    /// The rows that were picked, of those that a file offers. Their values stay where they are.
+    fn of_records(records: &[u8], width: usize, pick: Pick, date: Option<Instant>) -> Sample {
+        let records = String::from_utf8_lossy(records);
+        let mut sample = Sample { text: records.to_string(), ..Sample::default() };
+        let mut at = 0;
+        for record in record::records(records.as_bytes()) {
+            let first = sample.cells.len();
+            for field in record::fields(record) {
+                sample.push_field(field, at);
+                at += field.0.len() + 1;
+            }
+            sample.cells.resize(first + width, NULL);
+            if sample.is_picked(&sample.cells[first..], pick) {
+                sample.path_dates.push(date);
+            } else {
+                sample.cells.truncate(first);
+            }
+        }
+        sample
+    }
+
+    /// Adds a field that the text has at `at`.
+    #[inline]
+    fn push_field(&mut self, field: Field, at: usize) {
+        let cell = match field.0 {
+            [] => NULL,
+            [b'"', ..] => self.add_text(&field.value().unwrap_or_default()),
+            plain => Cell { start: at as u32, end: (at + plain.len()) as u32 },
+        };
+        self.cells.push(cell);
+    }
+
+    fn add_text(&mut self, value: &str) -> Cell {
+        let start = self.text.len() as u32;
+        self.text.push_str(value);
+        Cell { start, end: self.text.len() as u32 }
+    }
+
+    fn is_picked(&self, row: &[Cell], pick: Pick) -> bool {
+        let Pick::Ending { ending, column } = pick else { return true };
+        let cells = column.map_or(row, |column| &row[column..=column]);
+        cells.iter().any(|cell| self.value(*cell).is_some_and(|value| value.ends_with(ending)))
+    }
+
+    fn append(&mut self, more: Sample) {
+        if self.text.is_empty() && self.is_empty() {
+            *self = Sample { names: std::mem::take(&mut self.names), ..more };
+            return;
+        }
+        let shift = self.text.len() as u32;
+        let shifted = |cell: &Cell| Cell { start: cell.start + shift, end: cell.end + shift };
+        self.cells.extend(more.cells.iter().map(shifted));
+        self.text.push_str(&more.text);
+        self.path_dates.extend(more.path_dates);
+    }
+
+    #[inline]
+    fn value(&self, cell: Cell) -> Option<&str> {
+        self.text.get(cell.start as usize..cell.end as usize)
+    }
+
+    #[cfg(test)]
     pub fn push<T: AsRef<str>>(
         &mut self,
         values: impl Iterator<Item = Option<T>>,
         path_date: Option<Instant>,
     ) {
         for value in values {
-            let start = self.text.len() as u32;
-            self.text.push_str(value.as_ref().map_or("", AsRef::as_ref));
-            self.cells.push(if value.is_some() {
-                Cell { start, end: self.text.len() as u32 }
-            } else {
-                NULL
-            });
+            let cell = value.map_or(NULL, |value| self.add_text(value.as_ref()));
+            self.cells.push(cell);
         }
         self.path_dates.push(path_date);
         self.cells.resize(self.len() * self.names.len(), NULL);
@@ -108,8 +159,7 @@ impl Sample {
 
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> Option<&str> {
-        let cell = self.cells[row * self.names.len() + column];
-        self.text.get(cell.start as usize..cell.end as usize)
+        self.value(self.cells[row * self.names.len() + column])
     }
 
     /// A column's values, less its NULLs.
@@ -132,12 +182,11 @@ impl Sample {
 
     /// Keeps only some rows.
     pub fn filtered(&self, is_kept: impl Fn(usize) -> bool) -> Sample {
-        let mut kept = Sample::empty(self.names.clone());
+        let width = self.names.len();
+        let mut kept = Sample { text: self.text.clone(), ..Sample::empty(self.names.clone()) };
         for row in self.rows().filter(|row| is_kept(*row)) {
-            kept.push(
-                (0..self.names.len()).map(|column| self.get(row, column)),
-                self.path_date(row),
-            );
+            kept.cells.extend_from_slice(&self.cells[row * width..][..width]);
+            kept.path_dates.push(self.path_date(row));
         }
         kept
     }

@@ -21,6 +21,12 @@ pub enum Take {
     Lacking,
 }
 
+impl Take {
+    pub fn field(&self) -> Option<usize> {
+        if let Take::Field(field) = self { Some(*field) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     /// The fields that a row of the file should have.

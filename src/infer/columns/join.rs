@@ -1,6 +1,7 @@
 //! Finds the partitions' columns that hold a key's values, before any row has been paired.
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::catalogue;
 use crate::infer::Evidence;
@@ -52,8 +53,10 @@ pub fn join_columns(
             .first()
             .map(|&index| job.partition_column(index));
         let stored: HashSet<&str> = history.values(column).collect();
-        let overlap =
-            |expression: &Expression| Overlap::of(expression, &stored, &evidence.partitions, job);
+        let overlap_in = |expression: &Expression, rows: usize| {
+            Overlap::of(expression, &stored, &evidence.partitions, rows, job)
+        };
+        let overlap = |expression: &Expression| overlap_in(expression, ROWS);
         let own = namesake.as_ref().map_or(Overlap::default(), overlap);
         // Without a header, a name says only where the field stands.
         let is_positional = job.schema.name(column) == crate::table::names::numbered(column.0);
@@ -75,8 +78,12 @@ pub fn join_columns(
             .chain(others.filter(|_| namesake.is_none() || is_positional))
             .collect();
         let best = |expressions: Vec<Expression>| {
-            let measured =
-                expressions.into_iter().map(|expression| (overlap(&expression), expression));
+            // What gives half of many stored values gives some in a few rows.
+            let is_hopeful = |expression: &Expression| {
+                stored.len() < ROWS || overlap_in(expression, ROWS / 12).shared > 0
+            };
+            let hopeful = expressions.into_iter().filter(is_hopeful);
+            let measured = hopeful.map(|expression| (overlap(&expression), expression));
             measured
                 .filter(|(found, _)| found.is_most() && found.shared > own.shared.max(1))
                 .rev()
@@ -94,7 +101,8 @@ pub fn join_columns(
         };
         Ok(best(sources.clone()).or_else(recast).map(|(_, expression)| expression).or(namesake))
     };
-    columns.iter().map(join).collect()
+    let joins: Vec<_> = columns.par_iter().map(join).collect();
+    joins.into_iter().collect()
 }
 
 /// The different values that an expression gives, and how many of them the history has.
@@ -110,9 +118,10 @@ impl Overlap {
         expression: &Expression,
         stored: &HashSet<&str>,
         partitions: &Sample,
+        rows: usize,
         job: &Job,
     ) -> Overlap {
-        let rows = partitions.rows().step_by(partitions.len() / ROWS + 1);
+        let rows = partitions.rows().step_by(partitions.len() / rows + 1);
         let values: HashSet<_> =
             rows.filter_map(|row| partitions.evaluate(expression, row, job.dates())).collect();
         Overlap {

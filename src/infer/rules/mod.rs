@@ -67,7 +67,9 @@ pub fn learn(
         if is_end_open {
             learner.choose_between(ends::other_kind(&learner.best.job));
         }
-        proves_feed = learner.learn_feed();
+        if learner.best.misfit > 0 || !is_feed_shown {
+            proves_feed = learner.learn_feed();
+        }
         if is_end_open {
             proves_ends = learner.choose_between(ends::other_kind(&learner.best.job));
         }

@@ -211,7 +211,7 @@ impl Source for ColumnarFile {
     }
 
     fn sample(&self, pick: Pick, shape: &Shape, zone: Option<Zone>) -> Result<Vec<u8>> {
-        let ending = if let Pick::Ending(ending) = pick { Some(ending) } else { None };
+        let ending = if let Pick::Ending { ending, .. } = pick { Some(ending) } else { None };
         let printing = Printing { zone, as_days: &[], ending };
         let print = |batch: RecordBatch, _| Ok(printing.records(&batch, shape)?.0);
         match pick {
@@ -222,7 +222,7 @@ impl Source for ColumnarFile {
                     open(self.format, &self.content, rows.max(1) as usize)?.next().transpose()?;
                 first.map_or(Ok(Vec::new()), |batch| print(batch, 0))
             }
-            Pick::All | Pick::Ending(_) => Ok(self.map_batches(print)?.concat()),
+            Pick::All | Pick::Ending { .. } => Ok(self.map_batches(print)?.concat()),
         }
     }
 
