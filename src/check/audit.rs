@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::compare::differences;
 use super::needless::first_needless;
-use super::{Finding, Kind, Kinds, faults, spelling};
+use super::{Cause, Finding, Kind, Kinds, alone, faults, spelling};
 use crate::merge::{ByRun, KeyRows, Lens, Objection, RunId, Work, Zipper};
 use crate::table::{KeyId, Marks, Origin, RowId, Version};
 
@@ -81,6 +81,19 @@ impl<'a> Inspector<'a> {
                 marked.for_each(|&row| report(kind, row, None));
             }
         }
+        if let Some(column) = table.schema.row_id().filter(|_| !table.repeated_ids.is_empty()) {
+            let is_repeated = |version: &&Version| {
+                table.rows.origin(version.row) == Origin::History
+                    && table
+                        .repeated_ids
+                        .binary_search(&table.rows.field(version.row, column).hash())
+                        .is_ok()
+            };
+            chain
+                .iter()
+                .filter(is_repeated)
+                .for_each(|version| report(Kind::RepeatedId, version.row, run(version)));
+        }
         let Some(through) = *through else { return };
         let replayed = zipper.trace(
             rows,
@@ -106,9 +119,9 @@ impl<'a> Inspector<'a> {
             });
             shown.for_each(|version| report(Kind::Differs, version.row, first_run));
         } else if chain.len() > replayed.len()
-            && matches!(subject, Lens::Stored)
             && let Some((version, run)) = first_needless(zipper, chain)
         {
+            report(Kind::Needless, version.row, Some(run));
             report(Kind::Differs, version.row, Some(run));
         }
     }
@@ -120,7 +133,9 @@ impl<'a> Inspector<'a> {
         self.visit(key, false, |kind, _, run| {
             kinds.insert(kind);
             if kind.is_error() {
-                first = if kind == Kind::Differs { run.or(first) } else { first.or(run) };
+                // An id goes wrong with the later of its rows.
+                let is_better = matches!(kind, Kind::Differs | Kind::RepeatedId);
+                first = if is_better { run.or(first) } else { first.or(run) };
             }
         });
         (kinds, first)
@@ -166,11 +181,45 @@ impl Audit {
             lookalikes: spelling::lookalikes(table),
             ..Audit::default()
         };
-        for &(key, _, run) in audit.keys.iter().filter(|(_, kinds, _)| kinds.has_error()) {
-            audit.faulty.push(key);
-            run.into_iter().for_each(|run| *audit.by_run.entry(run) += 1);
-        }
+        let is_alone =
+            matches!(subject, Lens::Stored) && zipper.calendar.verified().next().is_none();
+        let habits = if is_alone { alone::habits(zipper, &audit) } else { Vec::new() };
+        audit.add(habits);
         audit
+    }
+
+    /// Adds errors that a look at one key does not show, each with its run.
+    pub fn add(&mut self, errors: impl IntoIterator<Item = (KeyId, Kind, RunId)>) {
+        let noted = self.keys.len();
+        for (key, kind, run) in errors {
+            let index = self.keys[..noted]
+                .binary_search_by_key(&key, |(key, ..)| *key)
+                .unwrap_or_else(|_| {
+                    self.keys.push((key, Kinds::default(), None));
+                    self.keys.len() - 1
+                });
+            let (_, kinds, first) = &mut self.keys[index];
+            kinds.insert(kind);
+            first.get_or_insert(run);
+        }
+        if self.keys.len() > noted {
+            self.keys.sort_by_key(|(key, ..)| *key);
+        }
+        (self.faulty, self.by_run) = Default::default();
+        for &(key, _, run) in self.keys.iter().filter(|(_, kinds, _)| kinds.has_error()) {
+            self.faulty.push(key);
+            run.into_iter().for_each(|run| *self.by_run.entry(run) += 1);
+        }
+    }
+
+    /// Makes errors of the notes that a cause has turned out to account for.
+    pub fn include(&mut self, causes: &[Cause]) {
+        let keys =
+            causes.iter().flat_map(|cause| cause.keys.iter().map(move |key| (*key, cause.date)));
+        let noted = keys.filter(|(key, _)| self.faulty.binary_search(key).is_err());
+        let errors: Vec<_> =
+            noted.filter_map(|(key, run)| Some((key, Kind::Differs, run?))).collect();
+        self.add(errors);
     }
 
     pub fn get(&self, key: KeyId) -> (Kinds, Option<RunId>) {
@@ -211,10 +260,15 @@ impl Audit {
                 .collect();
         }
         let mut inspector = Inspector::new(zipper, subject);
-        self.keys_with(kind)
-            .take(limit)
-            .flat_map(|key| inspector.findings(key))
-            .filter(|finding| finding.kind == kind)
-            .collect()
+        let finding = |key: KeyId| {
+            let mut found = inspector.findings(key);
+            // What only the whole table shows to be an error has the rows of the note that it was.
+            let noted = if kind == Kind::ClockGap { Kind::Gap } else { Kind::Redundant };
+            found.sort_by_key(|finding| (finding.kind != kind, finding.kind != noted));
+            let found = found.into_iter().next().filter(|_| kind != Kind::Stale);
+            let newest = || zipper.table.index.rows(key).iter().rev().take(2).copied().collect();
+            Finding { kind, key, rows: found.map_or_else(newest, |finding| finding.rows) }
+        };
+        self.keys_with(kind).take(limit).map(finding).collect()
     }
 }

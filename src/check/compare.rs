@@ -158,7 +158,7 @@ pub fn first_difference(table: &Table, a: &[Version], b: &[Version]) -> Option<I
         let is_same = if (x.start, x.end) == (y.start, y.end) {
             table.same_supplied(&x, &y)
         } else {
-            table.same_values(x.row, y.row)
+            table.same_tracked(&x, &y)
         };
         if from_x != from_y || !is_same {
             return Some(from_x.min(from_y));

@@ -13,6 +13,10 @@ pub enum Kind {
     NullKey,
     BadDate,
     FlagMismatch,
+    RepeatedId,
+    Needless,
+    ClockGap,
+    Stale,
     Differs,
     Gap,
     NoOpen,
@@ -21,13 +25,14 @@ pub enum Kind {
     ZeroLength,
     Conflict,
     MixedOpenEnds,
+    QuietRun,
     Pending,
     MissingPartition,
     Unaligned,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 18] = {
+    pub const ALL: [Kind; 23] = {
         use Kind::*;
         [
             Inverted,
@@ -37,6 +42,10 @@ impl Kind {
             NullKey,
             BadDate,
             FlagMismatch,
+            RepeatedId,
+            Needless,
+            ClockGap,
+            Stale,
             Differs,
             Gap,
             NoOpen,
@@ -45,6 +54,7 @@ impl Kind {
             ZeroLength,
             Conflict,
             MixedOpenEnds,
+            QuietRun,
             Pending,
             MissingPartition,
             Unaligned,

@@ -1,25 +1,21 @@
-//! Finds faults, explains them by simulation, and works out the repair. No I/O.
+//! Finds faults, describes them, explains them by simulation, and works out the repair. No I/O.
 
+mod alone;
 mod audit;
-mod cause;
+pub mod causes;
 mod compare;
-mod cost;
-mod diagnose;
-mod evidence;
+mod describe;
 mod finding;
 mod needless;
-mod propose;
 mod repair;
-mod search;
 mod spelling;
 mod structure;
-mod symptoms;
 
+pub use alone::quiet_days;
 pub use audit::Audit;
-pub use cause::{Cause, CauseKind};
+pub use causes::{Cause, CauseKind, Cost, attribute, diagnose};
 pub use compare::{agrees, differences, differences_from_replay};
-pub use cost::Cost;
-pub use diagnose::{attribute, diagnose};
+pub use describe::{Difference, Sort};
 pub use finding::{Finding, Kind, Kinds};
 pub use repair::{Mend, Obstacle, mend};
 pub use structure::faults;

@@ -13,6 +13,8 @@ pub enum Obstacle {
     Unverified,
     /// No known mistake gives its rows, so they may be right by a rule that lalian does not know.
     Unexplained,
+    /// Two rows that are both right have one id, and others may refer to it.
+    RepeatedId,
     /// A row would need a value that lalian cannot work out.
     UnknownValue,
     /// A row would need the time of a run that left no trace.
@@ -37,6 +39,12 @@ pub fn mend(
         return Err(Obstacle::BadDate);
     }
     if !kinds.is_broken() && !kinds.contains(Kind::Differs) {
+        if kinds.contains(Kind::RepeatedId) {
+            return Err(Obstacle::RepeatedId);
+        }
+        if kinds.contains(Kind::Needless) || kinds.contains(Kind::ClockGap) {
+            return Err(Obstacle::Unverified);
+        }
         return Ok(zipper.chain(rows, Lens::Stored, through, work).to_vec());
     }
     let mut objection = None;

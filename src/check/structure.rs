@@ -43,6 +43,8 @@ pub fn faults(
                 report(Kind::Overlap, version, Some(earlier));
             } else if version.start > earlier.end {
                 report(Kind::Gap, version, Some(earlier));
+            } else if table.is_delete_marker(earlier) && table.is_delete_marker(version) {
+                report(Kind::Needless, version, Some(earlier));
             } else if digest(earlier) == digest(version)
                 && !table.is_delete_marker(earlier)
                 && !table.is_delete_marker(version)

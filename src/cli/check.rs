@@ -1,5 +1,7 @@
 //! `lalian check`.
 
+use std::path::PathBuf;
+
 use unicode_width::UnicodeWidthStr;
 
 use super::Status;
@@ -7,14 +9,16 @@ use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
 use crate::check::{Cause, CauseKind, Kind};
+use crate::commands::outlook::{Outlook, quoted};
 use crate::commands::report::{self, Verdict};
 use crate::commands::{Dataset, Format, Report, causes};
+use crate::merge::SEVERAL;
 use crate::sink::{Form, RowStream};
 use crate::source::Need;
-use crate::table::{Origin, record};
+use crate::table::{KeyId, Origin, record};
 use crate::words::{Result, Text, check as say, common, number, visible};
 
-const CAUSES_SHOWN: usize = 12;
+const CAUSES_SHOWN: usize = 8;
 const KEYS_SHOWN: usize = 5;
 
 #[derive(Debug, clap::Args)]
@@ -26,6 +30,11 @@ pub struct Args {
     /// JSON 或 CSV 中每类问题最多列出多少条
     #[arg(long, value_name = "N", default_value_t = 200)]
     limit: usize,
+    /// Also compare the open versions with an extract of the source as it is now
+    ///
+    /// 另外把开链记录与源表当前的导出文件比对
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
 }
@@ -43,13 +52,21 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
     } else {
         Format::Table.into()
     };
-    let report = dataset.check(if matches!(form, Form::Table) { 1 } else { args.limit })?;
+    let limit = if matches!(form, Form::Table) { 1 } else { args.limit };
+    let own = dataset.check(limit)?;
+    let source =
+        args.source.as_ref().map(|source| dataset.check_source(source, limit)).transpose()?;
+    let report = source.iter().fold(own.clone(), |own, (_, source)| own.and(source.clone()));
     let written = match form {
-        Form::Table => args.output.write_text(
-            &text(&report, &dataset, &args.table, context),
-            &dataset,
-            context,
-        ),
+        Form::Table => {
+            let mut lines = lines(&own, &dataset, &args.table, context);
+            for (file, (extract, found)) in args.source.iter().zip(&source) {
+                lines.extend(source_lines(found, extract, &file.to_string_lossy()));
+            }
+            let line =
+                |line: &Text| format!("{}\n", visible::text(line.get(context.lang)).trim_end());
+            args.output.write_text(&lines.iter().map(line).collect::<String>(), &dataset, context)
+        }
         Form::Json => {
             args.output.write_text(&format!("{}\n", serde_json::json!(report)), &dataset, context)
         }
@@ -95,7 +112,7 @@ fn label(key: &[Option<String>]) -> String {
     key.iter().map(|part| part.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(",")
 }
 
-fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> String {
+fn lines(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> Vec<Text> {
     let (table, title) = (dataset.table(), &dataset.location().title);
     let keys = common::keys(dataset.merged_keys());
     let rows =
@@ -110,51 +127,7 @@ fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context)
         Verdict::Unverified => say::unverified(title, common::rows(rows), keys),
         Verdict::Sound => say::sound(title, common::rows(rows), keys),
     }];
-    for (number, cause) in
-        (1..).zip(report.causes.iter().map(|reported| &reported.cause)).take(CAUSES_SHOWN)
-    {
-        let examples = cause.keys.iter().take(KEYS_SHOWN).map(|&key| {
-            Text::plain(visible::cell(
-                Some(&table.key(key).label())
-                    .filter(|_| !table.key(key).is_null())
-                    .map(String::as_str),
-                "·",
-            ))
-        });
-        let more = cause
-            .keys
-            .len()
-            .checked_sub(KEYS_SHOWN)
-            .filter(|more| *more > 0)
-            .map(|more| common::and_more(crate::words::number(more)));
-        let others = cause
-            .alternatives
-            .iter()
-            .map(|&(kind, run)| dataset.headline_of(kind, Some(run), None, None));
-        let details = [
-            cause.cost.map(|cost| say::cost_line(causes::cost(cost))),
-            Some(say::keys_line(Text::join(
-                [Text::join(examples, common::comma())].into_iter().chain(more),
-                " ",
-            ))),
-            (!cause.alternatives.is_empty())
-                .then(|| say::or_line(Text::join(others, say::semicolon()))),
-            Some(say::mend_line(cure(cause, report, dataset, path, context))),
-        ];
-        lines.extend([
-            Text::default(),
-            Text::join([Text::plain(format!("{number:2}.")), dataset.statement(cause)], " "),
-        ]);
-        lines.extend(
-            details
-                .into_iter()
-                .flatten()
-                .map(|detail| Text::join([Text::plain("   "), detail], " ")),
-        );
-    }
-    lines.extend(
-        report.causes.len().checked_sub(CAUSES_SHOWN + 1).map(|more| common::and_more(more + 1)),
-    );
+    lines.extend(cause_lines(report, dataset, Some(&table_words(path, context))));
     for (heading, are_errors) in [(say::errors_heading(), true), (say::notes_heading(), false)] {
         let counts: Vec<_> = report
             .counts
@@ -173,7 +146,15 @@ fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context)
                 .iter()
                 .find(|finding| finding.kind == *kind)
                 .and_then(|finding| finding.rows.first());
-            let place = first.map(ToString::to_string).unwrap_or_default();
+            let day = || {
+                report
+                    .findings
+                    .iter()
+                    .find(|finding| finding.kind == *kind)?
+                    .date
+                    .map(|day| day.to_string())
+            };
+            let place = first.map(ToString::to_string).or_else(day).unwrap_or_default();
             lines.push(Text::plain(format!(
                 "  {:15} {:>9}  {}  {place}",
                 report::name(kind),
@@ -185,49 +166,97 @@ fn text(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context)
     lines.push(Text::default());
     lines.extend(dataset.coverage());
     lines
-        .iter()
-        .map(|line| format!("{}\n", visible::text(line.get(context.lang)).trim_end()))
-        .collect()
 }
 
-/// The command that mends a cause, or what must be done first.
-fn cure(
-    cause: &Cause,
-    report: &Report,
-    dataset: &Dataset,
-    path: &TablePath,
-    context: &Context,
-) -> Text {
-    let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from);
+fn source_lines(report: &Report, extract: &Dataset, file: &str) -> Vec<Text> {
+    let mut lines = vec![
+        Text::default(),
+        match report.broken_keys {
+            0 => say::source_agrees(file),
+            keys => say::source_differs(common::keys(keys), file),
+        },
+    ];
+    lines.extend(cause_lines(report, extract, None));
+    lines
+}
+
+/// The table's path and flags, as a command must have them.
+fn table_words(path: &TablePath, context: &Context) -> String {
     let flags = context.flags.entries().into_iter().flat_map(|(name, _)| {
         let values = context.flags.typed(&name);
         let name = if name == "where" { "filter".into() } else { name };
         let values = if name == "partitions" { values } else { vec![values.join(",")] };
         values.into_iter().map(move |value| format!("--{name} {}", quoted(&value)))
     });
-    let table: String = path
-        .path
-        .iter()
-        .map(|path| quoted(&path.to_string_lossy()))
-        .chain(flags)
-        .map(|word| format!(" {word}"))
-        .collect();
-    let repair = format!(
-        "lalian repair{table} {}",
-        if dataset.is_writable() { "--in-place" } else { "-o repaired.csv" }
-    );
-    let example =
-        cause.keys.first().map(|&key| dataset.table().key(key).label()).unwrap_or_default();
-    match (cause.kind, cause.guard) {
-        (CauseKind::NullKey, _) => say::mend_null_keys(),
-        (CauseKind::DuplicateKey, _) if report.counts.contains_key(&Kind::Conflict) => {
-            say::mend_conflict(repair)
+    let words = path.path.iter().map(|path| quoted(&path.to_string_lossy())).chain(flags);
+    words.map(|word| format!(" {word}")).collect()
+}
+
+/// Each cause with its evidence. Of an accident that befell many days, the first stands for all.
+/// Without the table's words, no command is offered.
+fn cause_lines(report: &Report, dataset: &Dataset, table: Option<&str>) -> Vec<Text> {
+    let causes: Vec<Cause> = report.causes.iter().map(|reported| reported.cause.clone()).collect();
+    let outlook = Outlook::of(dataset, &report.audit, &causes, table.unwrap_or_default());
+    let mut groups: Vec<Vec<&Cause>> = Vec::new();
+    for cause in &causes {
+        let is_common =
+            causes.iter().filter(|other| other.kind == cause.kind).nth(SEVERAL).is_some();
+        match groups.iter_mut().find(|group| is_common && group[0].kind == cause.kind) {
+            Some(group) => group.push(cause),
+            None => groups.push(vec![cause]),
         }
-        (CauseKind::Unexplained, _) => say::look_first(
-            format!("lalian show {}{table}", quoted(&example)),
-            format!("{repair} --rebuild"),
-        ),
-        (_, Some(guard)) => say::mend_guard(repair, quoted(dataset.table().schema.name(guard))),
-        _ => Text::plain(repair),
     }
+    let mut lines = Vec::new();
+    for (number, group) in (1..).zip(&groups).take(CAUSES_SHOWN) {
+        let (cause, same) = (group[0], &group[1..]);
+        let others = cause
+            .alternatives
+            .iter()
+            .map(|&(kind, run)| dataset.headline(&Cause::unconfirmed(kind, Some(run), Vec::new())));
+        let details = [
+            dataset.seen(cause).map(say::seen_line),
+            cause.cost.map(|cost| say::cost_line(causes::cost(cost))),
+            Some(say::keys_line(Text::join(
+                [some_keys(cause, dataset)].into_iter().chain(dataset.in_common(cause)),
+                say::semicolon(),
+            ))),
+            (!cause.alternatives.is_empty())
+                .then(|| say::or_line(Text::join(others, say::semicolon()))),
+            (!same.is_empty()).then(|| also(same, dataset)),
+            (cause.kind != CauseKind::Unexplained).then(|| say::job_line(outlook.cure(cause))),
+            table.map(|_| say::mend_line(outlook.mending(cause))),
+        ];
+        lines.push(Text::default());
+        lines
+            .push(Text::join([Text::plain(format!("{number:2}.")), dataset.statement(cause)], " "));
+        lines.extend(
+            details
+                .into_iter()
+                .flatten()
+                .map(|detail| Text::join([Text::plain("   "), detail], " ")),
+        );
+    }
+    lines.extend(groups.len().checked_sub(CAUSES_SHOWN + 1).map(|more| common::and_more(more + 1)));
+    lines
+}
+
+fn some_keys(cause: &Cause, dataset: &Dataset) -> Text {
+    let label = |&key: &KeyId| {
+        let key = dataset.table().key(key);
+        Text::plain(visible::cell(Some(key.label()).filter(|_| !key.is_null()).as_deref(), "·"))
+    };
+    let shown = Text::join(cause.keys.iter().take(KEYS_SHOWN).map(label), common::comma());
+    let more = cause.keys.len().checked_sub(KEYS_SHOWN).filter(|more| *more > 0);
+    Text::join([shown].into_iter().chain(more.map(|more| common::and_more(number(more)))), " ")
+}
+
+fn also(causes: &[&Cause], dataset: &Dataset) -> Text {
+    let calendar = &dataset.zipper.calendar;
+    let mut dates: Vec<_> =
+        causes.iter().filter_map(|cause| Some(calendar.step(cause.date?)?.date)).collect();
+    dates.sort_unstable();
+    let mut keys: Vec<KeyId> = causes.iter().flat_map(|cause| cause.keys.iter().copied()).collect();
+    keys.sort_unstable();
+    keys.dedup();
+    say::also_line(report::ranges(&dates, calendar), common::keys(keys.len()))
 }

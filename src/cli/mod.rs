@@ -21,6 +21,20 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// The causes, as the manual's table.
+pub fn cause_reference() -> String {
+    let row = |kind: crate::CauseKind| {
+        let words = kind.entry().words;
+        let [symptom, cure] =
+            [words.symptom, words.cure].map(|text| text().get(crate::Lang::En).to_owned());
+        format!("| `{}` | {symptom} | {cure} |\n", crate::commands::report::name(kind))
+    };
+    let rows: String = crate::CauseKind::ALL.into_iter().map(row).collect();
+    format!(
+        "| Cause | What happened, and what it leaves | Cure in the job |\n|---|---|---|\n{rows}"
+    )
+}
+
 pub use help::reference;
 
 pub use crate::tui::reference as key_reference;

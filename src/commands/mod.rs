@@ -3,6 +3,7 @@
 pub mod built_in;
 pub mod causes;
 mod convert;
+mod extract;
 mod forms;
 mod glimpse;
 mod guards;
@@ -12,6 +13,7 @@ mod last_good;
 mod merge;
 mod new_history;
 mod open;
+pub mod outlook;
 mod patches;
 mod proof;
 mod queries;

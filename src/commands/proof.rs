@@ -1,10 +1,8 @@
 //! A job is trusted with a write only if it gives the rows that are stored, apart from keys whose
 //! fault has a cause.
 
-use std::collections::BTreeSet;
-
 use super::Dataset;
-use crate::check::{self, Audit, Cause, CauseKind, Kind, differences_from_replay};
+use crate::check::{self, Audit, Cause, Kind, differences_from_replay};
 use crate::infer::Trial;
 use crate::merge::{Cursor, Lens, RunId, SEVERAL, Zipper};
 use crate::sink::Printer;
@@ -24,29 +22,12 @@ pub(super) fn is_unaligned(trial: &Trial) -> bool {
         }
 }
 
-/// Whether a cause is surely a fault. One that lasts and is only likely may be a rule of the job.
-fn is_fault(cause: &Cause, zipper: &Zipper) -> bool {
-    let calendar = &zipper.calendar;
-    // A key or two that lost a change may be all that shows of a column that is not tracked.
-    let is_slight = cause.kind == CauseKind::RowsDropped && cause.keys.len() < SEVERAL;
-    let is_of_one_run = cause.until.is_none() && calendar.verified().count() > 1 && !is_slight;
-    let has_no_partition = cause.date.is_some_and(|run| !calendar.has_partition(run));
-    cause.confirmed || (cause.kind != CauseKind::Unexplained && (is_of_one_run || has_no_partition))
-}
-
-/// The keys with an error whose cause is surely a fault, in order.
-pub(super) fn keys_with_a_cause(zipper: &Zipper, audit: &Audit) -> Vec<KeyId> {
-    let causes = check::diagnose(zipper, audit).into_iter().filter(|cause| is_fault(cause, zipper));
-    let mut keys: Vec<KeyId> = causes.flat_map(|cause| cause.keys).collect();
+/// The keys whose cause is a fault for certain, in order.
+pub(super) fn keys_with_a_cause(causes: &[Cause]) -> Vec<KeyId> {
+    let faults = causes.iter().filter(|cause| cause.is_fault);
+    let mut keys: Vec<KeyId> = faults.flat_map(|cause| cause.keys.iter().copied()).collect();
     keys.sort_unstable();
     keys.dedup();
-    // Where most runs leave keys that nothing explains, it is the job that is wrong, and a cause
-    // that was found under it proves nothing.
-    let unexplained = audit.keys_with(Kind::Differs).filter(|key| keys.binary_search(key).is_err());
-    let runs: BTreeSet<RunId> = unexplained.filter_map(|key| audit.get(key).1).collect();
-    if runs.len() >= SEVERAL && runs.len() * 2 > zipper.calendar.verified().count() {
-        keys.clear();
-    }
     keys
 }
 
@@ -54,7 +35,7 @@ pub(super) fn keys_with_a_cause(zipper: &Zipper, audit: &Audit) -> Vec<KeyId> {
 fn misfits(zipper: &Zipper, audit: &Audit) -> Vec<KeyId> {
     let mut keys: Vec<KeyId> = audit.keys_with(Kind::Differs).collect();
     if !keys.is_empty() {
-        let explained = keys_with_a_cause(zipper, audit);
+        let explained = keys_with_a_cause(&check::diagnose(zipper, audit));
         keys.retain(|key| explained.binary_search(key).is_err());
     }
     keys

@@ -5,14 +5,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Dataset;
-use crate::check::{self, Audit, Cause, CauseKind, Cost, Kind, differences_from_replay};
+use crate::check::{self, Audit, Cause, CauseKind, Cost, Kind};
 use crate::job::{Feed, typed};
-use crate::merge::{Calendar, Cursor, Lens, RunId, Step, cadence};
-use crate::table::{Column, Day, Instant, Origin, Place};
+use crate::merge::{Calendar, Lens, RunId, Step, cadence};
+use crate::table::{Day, Instant, Origin, Place};
 use crate::words::{Lang, Result, Text, check as say, common, number};
 
-/// The keys of a cause that are looked at for the columns that it concerns.
-const KEYS_FOR_COLUMNS: usize = 200;
 const EXAMPLES: usize = 5;
 
 /// What a check comes to.
@@ -32,7 +30,7 @@ pub enum Verdict {
 pub struct Report {
     /// What it comes to.
     pub verdict: Verdict,
-    /// The mistakes that broke the table, earliest first.
+    /// The mistakes that broke the table, the most harmful first.
     pub causes: Vec<CauseReport>,
     /// The first findings of each kind, errors first.
     pub findings: Vec<FindingReport>,
@@ -47,6 +45,8 @@ pub struct Report {
     /// The columns that could not be compared with the partitions.
     pub not_compared: Vec<String>,
     job: toml::Table,
+    #[serde(skip)]
+    pub(crate) audit: Audit,
 }
 
 /// A mistake, and the keys that it broke.
@@ -64,6 +64,8 @@ pub struct CauseReport {
     pub columns: Vec<String>,
     /// The cause in an English sentence.
     pub summary: String,
+    /// One difference with both values, in English.
+    seen: Option<String>,
     until: Option<Day>,
     cost: Option<Cost>,
     examples: Vec<Vec<Option<String>>>,
@@ -99,20 +101,44 @@ impl Report {
     pub fn has_errors(&self) -> bool {
         self.counts.keys().any(|kind| kind.is_error())
     }
+
+    pub(super) fn keep_only_errors(&mut self) {
+        self.counts.retain(|kind, _| kind.is_error());
+        self.findings.retain(|finding| finding.kind.is_error());
+    }
+
+    /// Adds the errors that a comparison with the source found.
+    pub fn and(mut self, source: Report) -> Report {
+        if source.has_errors() {
+            self.verdict = Verdict::Broken;
+        }
+        self.broken_keys = self.broken_keys.max(source.broken_keys);
+        self.causes.extend(source.causes);
+        self.findings.extend(source.findings);
+        self.counts.extend(source.counts);
+        self
+    }
 }
 
 impl Dataset {
     /// Finds the table's faults and their causes. Lists at most `limit` findings of each kind.
     pub fn check(&self, limit: usize) -> Result<Report> {
-        let (zipper, table, calendar) = (&self.zipper, self.table(), &self.zipper.calendar);
         self.opened.confirm_not_emptied()?;
-        let audit = Audit::of(zipper, self.subject());
+        let mut audit = Audit::of(&self.zipper, self.subject());
+        let causes = check::diagnose(&self.zipper, &audit);
+        audit.include(&causes);
+        self.report(audit, causes, limit)
+    }
+
+    pub(super) fn report(&self, audit: Audit, causes: Vec<Cause>, limit: usize) -> Result<Report> {
+        let (zipper, table, calendar) = (&self.zipper, self.table(), &self.zipper.calendar);
         let day = |run: RunId| calendar.day(run);
-        let causes = check::diagnose(zipper, &audit).into_iter().map(|cause| CauseReport {
+        let causes = causes.into_iter().map(|cause| CauseReport {
             kind: cause.kind,
             date: cause.date.and_then(day),
-            columns: table.schema.names(&self.wrong_columns(&cause)),
+            columns: table.schema.names(&cause.columns),
             summary: self.statement(&cause).get(Lang::En).to_owned(),
+            seen: self.seen(&cause).map(|seen| seen.get(Lang::En).to_owned()),
             keys: cause.keys.len(),
             confirmed: cause.confirmed,
             until: cause.until.and_then(day),
@@ -129,6 +155,7 @@ impl Dataset {
             verdict: Verdict::Sound,
             not_compared: table.schema.names(&table.schema.not_compared()),
             job: self.job_entries(),
+            audit: Audit::default(),
             causes: causes.collect(),
             findings: Vec::new(),
             counts: BTreeMap::new(),
@@ -166,7 +193,7 @@ impl Dataset {
         } else if !self.is_verified()? {
             report.verdict = Verdict::Unverified;
         }
-        self.confirm_read_whole().map(|()| report)
+        self.confirm_read_whole().map(|()| Report { audit, ..report })
     }
 
     /// Whether the partitions that were given, and the days that were asserted, have been compared.
@@ -177,33 +204,6 @@ impl Dataset {
         };
         let (_, last) = typed::partitions(through, settings)?;
         Ok(verified.next().is_some() && self.missing_dates().iter().all(|date| *date > last))
-    }
-
-    /// The columns in which a cause's keys have the right versions with wrong values.
-    fn wrong_columns(&self, cause: &Cause) -> Vec<Column> {
-        let (zipper, table, mut cursor) = (&self.zipper, self.table(), Cursor::default());
-        let Some(through) = zipper.calendar.verified().next_back().map(|step| step.run) else {
-            return Vec::new();
-        };
-        let mut columns = Vec::new();
-        for &key in cause.keys.iter().take(KEYS_FOR_COLUMNS) {
-            let found = differences_from_replay(zipper, key, &zipper.sound, through, &mut cursor);
-            for stored in found.surplus.iter().take(64) {
-                let twin = found
-                    .missing
-                    .iter()
-                    .take(64)
-                    .find(|right| (right.start, right.end) == (stored.start, stored.end));
-                columns.extend(
-                    twin.into_iter()
-                        .flat_map(|right| table.differing(stored, right))
-                        .map(|(column, ..)| column),
-                );
-            }
-        }
-        columns.sort_unstable();
-        columns.dedup();
-        columns
     }
 
     /// What there is to check: the stored history, or else the partitions' replay.
@@ -257,6 +257,7 @@ impl Dataset {
             Kind::MissingPartition => {
                 self.missing_dates().into_iter().map(|date| Some(date.day())).collect()
             }
+            Kind::QuietRun => check::quiet_days(&self.zipper).into_iter().map(Some).collect(),
             Kind::Unaligned if self.opened.is_unaligned => vec![None],
             Kind::MixedOpenEnds if self.tally.open_ends.len() > 1 => vec![None],
             _ => Vec::new(),

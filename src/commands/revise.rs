@@ -2,7 +2,7 @@
 
 use super::proof::{keys_with_a_cause, with_example};
 use super::{Allow, Dataset, NewHistory};
-use crate::check::{self, Audit, Kind, Mend, Obstacle};
+use crate::check::{self, Audit, Cause, Kind, Mend, Obstacle};
 use crate::job::Feed;
 use crate::merge::{Cursor, KeyRewrite, Lens, Rewrite, RunId};
 use crate::source::Need;
@@ -42,6 +42,32 @@ struct Reviser<'a> {
 
 impl Dataset {
     pub(crate) fn revise(&self, goal: Goal, allow: Allow) -> Result<Revision> {
+        self.revise_after(goal, allow, || self.examine(goal))
+    }
+
+    /// The stored history's errors, and the keys among them that are to be mended.
+    fn examine(&self, goal: Goal) -> (Audit, Vec<KeyId>) {
+        let mut audit = Audit::of(&self.zipper, Lens::Stored);
+        let causes = check::diagnose(&self.zipper, &audit);
+        audit.include(&causes);
+        let keys =
+            if goal == Goal::Rebuild { audit.faulty.clone() } else { keys_with_a_cause(&causes) };
+        (audit, keys)
+    }
+
+    /// What `repair` would do, where the table has been checked already.
+    pub(crate) fn foresee(&self, goal: Goal, audit: &Audit, causes: &[Cause]) -> Result<Revision> {
+        let keys =
+            if goal == Goal::Rebuild { audit.faulty.clone() } else { keys_with_a_cause(causes) };
+        self.revise_after(goal, Allow::default(), || (audit.clone(), keys))
+    }
+
+    fn revise_after(
+        &self,
+        goal: Goal,
+        allow: Allow,
+        examine: impl FnOnce() -> (Audit, Vec<KeyId>),
+    ) -> Result<Revision> {
         self.opened.confirm_not_emptied()?;
         match goal {
             Goal::Rollback(last) if !self.has_history() => drop(self.confirm_replay(last, allow)?),
@@ -49,7 +75,7 @@ impl Dataset {
             _ if !self.has_history() => return Err(say::no_history()),
             _ => self.confirm_aligned()?,
         }
-        let reviser = Reviser::new(self, goal, allow);
+        let reviser = Reviser::new(self, goal, allow, examine());
         if reviser.is_replayed && !reviser.audit.faulty.is_empty() {
             self.confirm_copied(|date| self.zipper.calendar.last_through(date) <= reviser.through)?;
             reviser.confirm_snapshots()?;
@@ -62,7 +88,9 @@ impl Dataset {
             self.confirm_dropped_keys_were_new(&revision.rewrite)?;
         }
         if !revision.rewrite.is_empty() && self.has_history() {
-            let rewrite_of = |rival: &Dataset| Reviser::new(rival, goal, allow).revision().rewrite;
+            let rewrite_of = |rival: &Dataset| {
+                Reviser::new(rival, goal, allow, rival.examine(goal)).revision().rewrite
+            };
             self.confirm_no_rival(&revision.rewrite, &Need::Everything, |_| true, rewrite_of)?;
         }
         Ok(revision)
@@ -105,6 +133,10 @@ impl Dataset {
             Obstacle::BadDate => say::unreadable_dates(label),
             Obstacle::Unverified => say::unverified_damage(label),
             Obstacle::Unexplained => with_example(say::not_understood(label), &self.zipper, key),
+            Obstacle::RepeatedId => say::repeated_id(
+                label,
+                table.schema.row_id().map_or("id", |column| table.schema.name(column)),
+            ),
             Obstacle::UnknownValue => self.unfillable(),
             Obstacle::UnknownTime(run) => say::unknown_time(label, self.zipper.calendar.name(run)),
         };
@@ -113,8 +145,13 @@ impl Dataset {
 }
 
 impl<'a> Reviser<'a> {
-    fn new(dataset: &'a Dataset, goal: Goal, allow: Allow) -> Self {
-        let (zipper, calendar) = (&dataset.zipper, &dataset.zipper.calendar);
+    fn new(
+        dataset: &'a Dataset,
+        goal: Goal,
+        allow: Allow,
+        (audit, with_a_cause): (Audit, Vec<KeyId>),
+    ) -> Self {
+        let calendar = &dataset.zipper.calendar;
         let merged =
             calendar.last_merged().filter(|_| dataset.has_history()).unwrap_or(RunId::LAST);
         let through = if let Goal::Rollback(last) = goal {
@@ -123,12 +160,6 @@ impl<'a> Reviser<'a> {
             merged
         };
         let is_replayed = calendar.verified().next().is_some_and(|first| first.run <= through);
-        let audit = Audit::of(zipper, Lens::Stored);
-        let with_a_cause = if goal == Goal::Rebuild {
-            audit.faulty.clone()
-        } else {
-            keys_with_a_cause(zipper, &audit)
-        };
         Reviser { dataset, goal, allow, audit, with_a_cause, through, is_replayed }
     }
 

@@ -82,12 +82,16 @@ impl Trial {
         if known.has_history {
             let (calendar, agreement) = (&zipper.calendar, zipper.agreement(RunId(0)));
             let mut date = Instant::UNKNOWN;
+            let first_kept = first_kept_run(&zipper);
             for step in &calendar.steps[calendar.base..] {
                 let of_run = agreement.cloned(step.run);
                 let wrong = of_run.surplus
                     + if Some(step.run) <= calendar.last_merged() { of_run.missing } else { 0 };
                 date = if step.has_partition { step.date } else { date };
-                *scores.entry(date).or_default() += i64::from(of_run.matched) - i64::from(wrong);
+                if step.run >= first_kept {
+                    *scores.entry(date).or_default() +=
+                        i64::from(of_run.matched) - i64::from(wrong);
+                }
                 (matched, misfit) = (matched + of_run.matched, misfit + wrong);
             }
         }
@@ -165,6 +169,7 @@ impl Trial {
     pub(super) fn stories(&self) -> Vec<KeyStory> {
         let (zipper, mut work) = (&self.zipper, Work::default());
         let through = zipper.calendar.last_merged().unwrap_or(RunId(-1));
+        let first_kept = first_kept_run(zipper);
         let story = |key: u32| {
             let (mut rows, mut events) = (KeyRows::default(), Vec::new());
             zipper.gather(KeyId(key), &mut rows);
@@ -180,7 +185,7 @@ impl Trial {
                     if let Some(at) = outcome
                         .at
                         .or(winner.map(|winner| winner.at))
-                        .filter(|_| run.step.has_partition)
+                        .filter(|_| run.step.has_partition && run.step.run >= first_kept)
                     {
                         events.push(Event {
                             run: run.step.run,
@@ -197,4 +202,10 @@ impl Trial {
         };
         (0..zipper.table.key_count()).map(story).filter(|story| !story.rows.is_null).collect()
     }
+}
+
+/// The run of the oldest stored version. Those before a history was lost speak for no job.
+fn first_kept_run(zipper: &Zipper) -> RunId {
+    let stored = zipper.table.rows.of(Origin::History).flat_map(|chunk| &chunk.rows);
+    stored.map(|row| row.start).min().map_or(RunId(-1), |oldest| zipper.calendar.run_at(oldest))
 }

@@ -49,6 +49,15 @@ impl Job {
         self.expressions.get(column.0)?.as_ref()
     }
 
+    /// The columns that are computed from several of the partitions'.
+    pub fn row_hashes(&self) -> Vec<Column> {
+        let is_of_several = |made: &Expression| made.columns().len() > 1;
+        self.schema
+            .columns()
+            .filter(|column| self.expression(*column).is_some_and(is_of_several))
+            .collect()
+    }
+
     /// For each of the partitions' columns, whether some column of the history is made from it.
     pub fn stored_partition_columns(&self) -> Vec<bool> {
         let mut is_stored = vec![false; self.partition_columns.len()];

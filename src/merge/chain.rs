@@ -24,12 +24,18 @@ impl Chain {
         }
     }
 
+    /// Gives the closed versions their overwritten values, which is put off for as long as can be.
+    #[inline]
+    pub(super) fn settle_overwrites(&mut self) {
+        if let Some(latest) = self.latest.take() {
+            self.past.iter_mut().for_each(|version| version.latest = latest);
+        }
+    }
+
     /// All the versions, in order. The chain must be reset before it is merged into again.
     pub(super) fn finish(&mut self) -> &[Version] {
         self.past.append(&mut self.open);
-        if let Some(latest) = self.latest {
-            self.past.iter_mut().for_each(|version| version.latest = latest);
-        }
+        self.settle_overwrites();
         self.past.sort_unstable();
         &self.past
     }

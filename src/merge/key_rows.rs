@@ -113,13 +113,23 @@ impl Zipper {
                 && !self.table.differing(version, &arrived).any(|(column, ..)| is_carried(column))
         };
         let of_its_run = rows.arrivals.iter().take_while(|arrival| arrival.run == first.run);
+        // A run that lost a new key's row leaves its first version to a later one.
+        let has_no_start =
+            |row: &&Arrival| rows.stored.binary_search_by_key(&row.at, |own| own.start).is_err();
+        let came_later = || {
+            rows.arrivals
+                .iter()
+                .take(64)
+                .filter(|row| row.run > first.run)
+                .filter(has_no_start)
+                .any(gave_it)
+        };
         let has_changed_by_then = rows.stored.get(1).is_some_and(|second| second.start <= first.at);
         self.calendar.reaches_first_load
             || (is_merged
                 && !may_be_old
-                && !has_changed_by_then
                 && self.first_start(first) == Some(version.start)
-                && of_its_run.take(64).any(gave_it))
+                && ((!has_changed_by_then && of_its_run.take(64).any(gave_it)) || came_later()))
     }
 
     #[inline]

@@ -100,11 +100,14 @@ impl KeyRewrite {
             .min()
             .unwrap_or(Instant::OPEN);
         let (mut next, mut is_renumbering) = (first, false);
+        let number =
+            |row: &NewRow| table.rows.field(row.replaces?, column).value()?.parse::<u32>().ok();
+        let is_reordered = !self.rows.iter().filter_map(number).is_sorted();
         for row in &mut self.rows {
-            let stored = row
-                .replaces
-                .and_then(|row| table.rows.field(row, column).value()?.parse::<u32>().ok());
-            is_renumbering |= row.replaces.is_none() || row.version.start >= first_removed;
+            let stored = number(row);
+            is_renumbering |= row.replaces.is_none()
+                || row.version.start >= first_removed
+                || (is_reordered && !row.is_untouched(table));
             if is_renumbering && stored != Some(next) {
                 row.number = Some(next);
             }

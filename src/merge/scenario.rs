@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 
 use super::{ByRun, RunId, Step};
 use crate::job::Unchanged;
-use crate::table::{Column, KeyId};
+use crate::table::{Column, Garble, KeyId, RowId};
 
 bitflags::bitflags! {
     /// What is wrong with one run.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-    pub struct Flaws: u16 {
+    pub struct Flaws: u32 {
         /// A key's repeated rows are all merged.
         const KEEPS_REPEATS = 1;
         const LOADED_TWICE = 1 << 1;
@@ -26,6 +26,24 @@ bitflags::bitflags! {
         const LOSES_HISTORY = 1 << 10;
         const MISSES_DELETES = 1 << 11;
         const DROPS_REPEATS = 1 << 12;
+        /// The rows that were closed at this run's instant are overwritten.
+        const LOSES_CLOSED = 1 << 13;
+        /// The first of a key's rows wins.
+        const FIRST_EVENT = 1 << 14;
+        const TAKES_DELETES_AS_ROWS = 1 << 15;
+        const NEVER_REOPENS = 1 << 16;
+        /// A key stays closed if it comes back as it left.
+        const NEVER_REOPENS_UNCHANGED = 1 << 17;
+        /// A row is inserted only if the key has never had its values.
+        const SKIPS_KNOWN_ROWS = 1 << 18;
+        /// Closed versions that equal the new one are opened again.
+        const REOPENS_ALIKE = 1 << 19;
+        /// The close fills a version's NULLs from the row that replaces it.
+        const FILLS_NULLS = 1 << 20;
+        /// The comparison finds every row changed.
+        const ALWAYS_OPENS = 1 << 21;
+        const OVERWRITES_OPEN_ONLY = 1 << 22;
+        const NEVER_OVERWRITES = 1 << 23;
     }
 }
 
@@ -45,9 +63,28 @@ impl SqlStyle {
         SqlStyle { unchanged: Unchanged::Version, fan_out: true, row_wise: false };
 }
 
+/// What a run dates its versions by, instead of the job's own rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Dating {
+    Shifted {
+        by: i64,
+        closes_too: bool,
+    },
+    ByColumn {
+        column: Column,
+        closes_too: bool,
+    },
+    /// Its partition, where rows have times of their own.
+    ByRun,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Slip {
     RunTwice,
+    /// It ran twice, and the second run overwrote the rows that the first had closed.
+    RerunOverwrote,
+    /// A second run began before it had finished, and inserted the same rows so much later.
+    Overlapped(i64),
     RerunAfter(RunId),
     RanAfter(RunId),
     Skipped,
@@ -55,6 +92,44 @@ pub enum Slip {
     /// Rows created after the day, by this column, are left out.
     Guard(Column),
     DoubledKey(KeyId),
+    /// It read the partition of this run.
+    Reads(RunId),
+    /// It read its partition only as far as this row.
+    CutShort(RowId),
+    Dated(Dating),
+    /// Ends are so much later than the starts that follow them.
+    EndsLater(i64),
+    /// The comparison leaves out this column.
+    Ignores(Column),
+    /// New versions get wrong values. If that is before the comparison, it sees them too.
+    Garbles {
+        garble: Garble,
+        is_compared: bool,
+    },
+    /// The close leaves out this part of the key.
+    PartialKey(usize),
+    /// A lookup doubles the new rows that have this row's value in a column.
+    FansOut(Column, RowId),
+}
+
+impl Slip {
+    /// Whether it can change a key of which its runs bring no row.
+    pub fn touches_every_key(self) -> bool {
+        matches!(self, Slip::RerunOverwrote | Slip::PartialKey(_) | Slip::Reads(_))
+            || matches!(self, Slip::Flawed(flaws) if flaws.contains(Flaws::LOSES_HISTORY))
+    }
+
+    /// Whether it is a flaw in the SQL itself, which may stay until somebody mends it.
+    pub fn may_last(self) -> bool {
+        let accidents =
+            Flaws::KEEPS_REPEATS | Flaws::LOADED_TWICE | Flaws::NO_INSERT | Flaws::LOSES_HISTORY;
+        match self {
+            Slip::Flawed(flaws) => !flaws.intersects(accidents),
+            Slip::Guard(_) | Slip::Dated(_) | Slip::EndsLater(_) | Slip::Ignores(_) => true,
+            Slip::Garbles { .. } | Slip::PartialKey(_) | Slip::FansOut(..) | Slip::Reads(_) => true,
+            _ => false,
+        }
+    }
 }
 
 /// A slip in the runs from `run` through `last`.
@@ -69,6 +144,10 @@ impl Mistake {
     pub fn on(run: RunId, slip: Slip) -> Mistake {
         Mistake { run, last: run, slip }
     }
+
+    pub fn from(run: RunId, slip: Slip) -> Mistake {
+        Mistake { run, last: RunId::LAST, slip }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +156,72 @@ pub struct Run {
     pub flaws: Flaws,
     pub guard: Option<Column>,
     pub doubled: Option<KeyId>,
+    /// Whether it has none of the flaws, above or below.
+    pub(super) is_sound: bool,
+    /// The run whose partition it takes.
+    pub(super) reads: RunId,
+    pub(super) unread_from: Option<RowId>,
+    pub(super) dating: Option<Dating>,
+    pub(super) end_lag: i64,
+    pub(super) ignored: [Option<Column>; 2],
+    pub(super) garble: Garble,
+    pub(super) compares_garbled: bool,
+    pub(super) unmatched_part: Option<usize>,
+    pub(super) fans_out: Option<(Column, RowId)>,
+    pub(super) overlap: Option<i64>,
+}
+
+impl Run {
+    fn sound(step: Step) -> Run {
+        Run {
+            step,
+            flaws: Flaws::empty(),
+            guard: None,
+            doubled: None,
+            is_sound: true,
+            reads: step.run,
+            unread_from: None,
+            dating: None,
+            end_lag: 0,
+            ignored: [None; 2],
+            garble: Garble::None,
+            compares_garbled: false,
+            unmatched_part: None,
+            fans_out: None,
+            overlap: None,
+        }
+    }
+
+    fn with(mut self, slip: Slip) -> Run {
+        match slip {
+            Slip::Flawed(flaws) => self.flaws |= flaws,
+            Slip::Guard(column) => self.guard = Some(column),
+            Slip::DoubledKey(key) => self.doubled = Some(key),
+            Slip::Reads(run) => self.reads = run,
+            Slip::CutShort(row) => self.unread_from = Some(row),
+            Slip::Dated(dating) => self.dating = Some(dating),
+            Slip::EndsLater(lag) => self.end_lag = lag,
+            Slip::Ignores(column) => self.ignored = [Some(column), self.ignored[0]],
+            Slip::Garbles { garble, is_compared } => {
+                (self.garble, self.compares_garbled) = (garble, is_compared)
+            }
+            Slip::PartialKey(part) => self.unmatched_part = Some(part),
+            Slip::FansOut(column, row) => self.fans_out = Some((column, row)),
+            Slip::Overlapped(lag) => self.overlap = Some(lag),
+            // These change when it runs, and not what it does.
+            Slip::RunTwice
+            | Slip::RerunOverwrote
+            | Slip::RerunAfter(_)
+            | Slip::RanAfter(_)
+            | Slip::Skipped => return self,
+        }
+        Run { is_sound: false, ..self }
+    }
+
+    fn touches_every_key(&self) -> bool {
+        self.flaws.intersects(Flaws::LOSES_HISTORY | Flaws::LOSES_CLOSED)
+            || self.unmatched_part.is_some()
+    }
 }
 
 /// Runs in the order that they happen.
@@ -94,18 +239,9 @@ pub struct Plan {
 impl Plan {
     pub fn new(steps: &[Step], style: SqlStyle, mistakes: &[Mistake]) -> Plan {
         let run = |&step: &Step| {
-            let mut run = Run { step, flaws: Flaws::empty(), guard: None, doubled: None };
-            for mistake in
-                mistakes.iter().filter(|mistake| (mistake.run..=mistake.last).contains(&step.run))
-            {
-                match mistake.slip {
-                    Slip::Flawed(flaws) => run.flaws |= flaws,
-                    Slip::Guard(column) => run.guard = Some(column),
-                    Slip::DoubledKey(key) => run.doubled = Some(key),
-                    _ => {}
-                }
-            }
-            run
+            let own =
+                mistakes.iter().filter(|mistake| (mistake.run..=mistake.last).contains(&step.run));
+            own.fold(Run::sound(step), |run, mistake| run.with(mistake.slip))
         };
         // A run's turn is the run in whose place, or right after which, it happens.
         let mut turns: Vec<((RunId, bool), Run)> = Vec::with_capacity(steps.len() + mistakes.len());
@@ -123,22 +259,25 @@ impl Plan {
                 }
             }
             let again = slips.filter_map(|slip| match slip {
-                Slip::RunTwice => turn,
-                Slip::RerunAfter(later) => Some((later, true)),
+                Slip::RunTwice => Some((turn?, run)),
+                Slip::RerunOverwrote => Some((turn?, run.with(Slip::Flawed(Flaws::LOSES_CLOSED)))),
+                Slip::RerunAfter(later) => Some(((later, true), run)),
                 _ => None,
             });
-            turns.extend(turn.into_iter().chain(again).map(|turn| (turn, run)));
+            turns.extend(turn.map(|turn| (turn, run)).into_iter().chain(again));
         }
         turns.sort_by_key(|(turn, _)| *turn);
         let runs: Vec<Run> = turns.into_iter().map(|(_, run)| run).collect();
         let mut by_run = ByRun::<SmallVec<_>>::default();
-        (0..).zip(&runs).for_each(|(position, run)| by_run.entry(run.step.run).push(position));
+        (0..).zip(&runs).for_each(|(position, run)| by_run.entry(run.reads).push(position));
         let wipes: Vec<u32> = (0..)
             .zip(&runs)
-            .filter(|(_, run)| run.flaws.contains(Flaws::LOSES_HISTORY))
+            .filter(|(_, run)| run.touches_every_key())
             .map(|(position, _)| position)
             .collect();
-        let is_orderly = wipes.is_empty() && runs.is_sorted_by(|a, b| a.step.run < b.step.run);
+        let is_orderly = wipes.is_empty()
+            && runs.iter().all(|run| run.reads == run.step.run)
+            && runs.is_sorted_by(|a, b| a.step.run < b.step.run);
         Plan { style, runs, by_run, wipes, is_orderly }
     }
 

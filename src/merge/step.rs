@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::late::Timing;
 use super::{Arrival, Chain, Flaws, KeyRows, Run, SqlStyle, Zipper};
 use crate::job::{Feed, Unchanged};
-use crate::table::{Ends, Instant, Marks, RowId, Tick, Version, stamp};
+use crate::table::record::Field;
+use crate::table::{Column, Ends, Garble, Instant, Marks, RowId, Tick, Version, stamp};
 
 /// What a run did with a key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,11 +51,23 @@ impl Zipper {
         run: &Run,
         style: SqlStyle,
     ) -> Outcome {
-        let flaws = run.flaws;
-        if flaws.contains(Flaws::LOSES_HISTORY) {
-            chain.past.clear();
-            chain.open.clear();
+        if run.is_sound {
+            self.merge_rows(chain, key, arrivals, run, style)
+        } else {
+            self.merge_flawed(chain, key, arrivals, run, style)
         }
+    }
+
+    #[inline]
+    pub(super) fn merge_rows(
+        &self,
+        chain: &mut Chain,
+        key: &KeyRows,
+        arrivals: &[Arrival],
+        run: &Run,
+        style: SqlStyle,
+    ) -> Outcome {
+        let flaws = run.flaws;
         if arrivals.is_empty() {
             let is_gone =
                 self.rules.feed == Feed::Snapshots && run.step.has_partition && self.is_live(chain);
@@ -72,15 +85,7 @@ impl Zipper {
 
         let mut chosen = Rows::new();
         let (rows, rival) = match arrivals {
-            [only]
-                if flaws.is_empty()
-                    && only.marks.is_empty()
-                    && !key.is_null
-                    && run.guard.is_none()
-                    && run.doubled.is_none() =>
-            {
-                (arrivals, None)
-            }
+            [only] if run.is_sound && only.marks.is_empty() && !key.is_null => (arrivals, None),
             _ => {
                 let rival = self.choose(&mut chosen, key, arrivals, run);
                 (chosen.as_slice(), rival)
@@ -98,7 +103,10 @@ impl Zipper {
             };
         }
         // The articles' join takes no notice of which time is the later.
-        let minds_time = self.rules.has_own_clock() && run.step.has_partition && !style.fan_out;
+        let minds_time = self.rules.has_own_clock()
+            && run.step.has_partition
+            && !style.fan_out
+            && run.dating.is_none();
         let timing = if minds_time {
             self.place_by_own_time(chain, winner, run)
         } else {
@@ -108,8 +116,11 @@ impl Zipper {
             Timing::InOrder(at) => self.close_and_insert(chain, key, rows, at, run, style),
             Timing::Late(outcome) => outcome,
         };
-        if self.table.schema.has_overwritten() && !winner.is_delete() {
-            outcome.overwrote = self.overwrite(chain, winner.row);
+        if self.table.schema.has_overwritten()
+            && !winner.is_delete()
+            && !flaws.contains(Flaws::NEVER_OVERWRITES)
+        {
+            outcome.overwrote = self.overwrite(chain, winner.row, flaws);
         }
         Outcome { rival, ..outcome }
     }
@@ -122,10 +133,12 @@ impl Zipper {
 
     /// Gives a chain a row's values in its overwritten columns. Returns whether the open version's
     /// change.
-    fn overwrite(&self, chain: &mut Chain, row: RowId) -> bool {
+    fn overwrite(&self, chain: &mut Chain, row: RowId, flaws: Flaws) -> bool {
         let changes = chain.open.iter().any(|open| self.table.overwrites(open, row));
         chain.open.iter_mut().for_each(|open| (open.latest, open.latest_while_open) = (row, row));
-        chain.latest = Some(row);
+        if !flaws.contains(Flaws::OVERWRITES_OPEN_ONLY) {
+            chain.latest = Some(row);
+        }
         changes
     }
 
@@ -150,9 +163,9 @@ impl Zipper {
         let compares = style.unchanged == Unchanged::Skip
             && run.step.has_partition
             && !unmatched
-            && !flaws.contains(Flaws::SEES_NONE_OPEN);
+            && !flaws.intersects(Flaws::SEES_NONE_OPEN | Flaws::ALWAYS_OPENS);
         let repeats = |row: &Arrival, open: &Version| {
-            compares && !row.is_delete() && self.repeats(row, open, flaws)
+            compares && !row.is_delete() && self.repeats(row, open, run)
         };
         let is_change = |row: &&Arrival| !chain.open.iter().any(|open| repeats(row, open));
         let was_open = !chain.open.is_empty();
@@ -260,10 +273,16 @@ impl Zipper {
 
     /// Whether a row brings nothing new to an open version.
     #[inline]
-    fn repeats(&self, row: &Arrival, open: &Version, flaws: Flaws) -> bool {
+    fn repeats(&self, row: &Arrival, open: &Version, run: &Run) -> bool {
         let table = &self.table;
-        let only_nulls =
-            || table.changes(open.row, row.row).all(|(_, old, new)| old.is_null() || new.is_null());
+        let garble = if run.compares_garbled { run.garble.or_true_values() } else { Garble::None };
+        let brought = Version { garble, ..Version::new(open.start, open.end, row.row) };
+        let is_overlooked = |(column, old, new): (Column, Field, Field)| {
+            run.ignored.contains(&Some(column))
+                || table.row_hashes.contains(&column)
+                || (run.flaws.contains(Flaws::NULL_BLIND) && (old.is_null() || new.is_null()))
+        };
+        let overlooks_any = run.flaws.contains(Flaws::NULL_BLIND) || run.ignored[0].is_some();
         // A column that a pending partition lacks has not changed to NULL.
         let only_lacks = || {
             row.marks.contains(Marks::LACKS_COLUMN)
@@ -271,14 +290,15 @@ impl Zipper {
                 && table.changes(open.row, row.row).all(|(.., new)| new.is_null())
         };
         !table.is_delete_marker(open)
-            && (table.same_values(open.row, row.row)
-                || (flaws.contains(Flaws::NULL_BLIND) && only_nulls())
+            && (table
+                .same_tracked(&Version { garble: open.garble.or_true_values(), ..*open }, &brought)
+                || (overlooks_any && table.changes(open.row, row.row).all(is_overlooked))
                 || only_lacks())
     }
 
     /// Closes the open versions that match, and returns how many.
     #[inline]
-    fn close(
+    pub(super) fn close(
         &self,
         chain: &mut Chain,
         at: Instant,

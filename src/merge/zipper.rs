@@ -1,6 +1,9 @@
 //! A loaded table with its rules and its runs.
 
+use std::sync::OnceLock;
+
 use super::census::Census;
+use super::flawed::SiblingChange;
 use super::{Calendar, Mistake, Plan, SEVERAL, SqlStyle, run_times};
 use crate::job::{Extra, Feed, Job, RecordPlan, Rules, Runs, Starts};
 use crate::table::{ByDay, Instant, KeyId, Origin, Table};
@@ -18,6 +21,8 @@ pub struct Zipper {
     pub(super) date_order: crate::table::stamp::DateOrder,
     pub(super) has_copy: bool,
     pub(super) null_key: Option<KeyId>,
+    /// For each part of the key, worked out if a close is ever taken to leave that part out.
+    pub(super) sibling_changes: Vec<OnceLock<Vec<SiblingChange>>>,
 }
 
 /// What is known of a table's runs before its rows are looked at.
@@ -68,6 +73,7 @@ impl Zipper {
             sound: Plan::new(&calendar.steps[calendar.base..], style, &[]),
             pending: Plan::new(&[], style, &[]),
             has_copy,
+            sibling_changes: vec![OnceLock::new(); job.schema.key.len()],
             // NULL sorts last.
             null_key: table
                 .key_count()

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::generated;
 use crate::merge::NewRow;
-use crate::table::{Instant, Origin, Role, RowId, Table, Version, record};
+use crate::table::{Garble, Instant, Origin, Role, RowId, Table, Version, record};
 
 /// Most tables have few distinct dates, and formatting one costs more than the rest of its row.
 const REMEMBERED: usize = 2048;
@@ -40,7 +40,7 @@ impl<'a> Printer<'a> {
             out.extend_from_slice(rows.record(version.row));
             return out.push(b'\n');
         }
-        if self.is_plain && !is_stored {
+        if self.is_plain && !is_stored && version.garble == Garble::None {
             out.extend_from_slice(rows.values(version.row));
             out.extend_from_slice(self.spell(Side::Start, version.start));
             out.extend_from_slice(self.spell(Side::End, version.end));
@@ -54,7 +54,10 @@ impl<'a> Printer<'a> {
     pub fn push_row(&mut self, row: &NewRow, out: &mut Vec<u8>) {
         let (table, version) = (self.table, &row.version);
         let stored = row.stored_source(table);
-        if self.is_plain && stored.is_none_or(|stored| stored == version.row) {
+        if self.is_plain
+            && version.garble == Garble::None
+            && stored.is_none_or(|stored| stored == version.row)
+        {
             out.extend_from_slice(table.rows.values(version.row));
         } else {
             self.push_values(row, stored, out);

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use rayon::prelude::*;
+
 use super::day_memo::DayMemo;
 use crate::job::DateReading;
 use crate::table::record::Field;
@@ -33,6 +35,8 @@ pub struct Tally {
     pub last_start: Option<Instant>,
     /// The highest surrogate key.
     pub highest_surrogate: u64,
+    /// The hash of each row's generated id, in a table that has one.
+    pub(super) ids: Vec<u64>,
     /// Each spelling of the open end, as a field, and the rows that have it.
     pub open_ends: Vec<(Vec<u8>, u64)>,
     /// A date that reads differently with day or month first, where the job has no order for it.
@@ -65,12 +69,19 @@ impl Tally {
         self.open_ends.iter().map(|(_, rows)| rows).sum()
     }
 
+    pub(super) fn take_repeated_ids(&mut self) -> Vec<u64> {
+        let mut ids = std::mem::take(&mut self.ids);
+        ids.par_sort_unstable();
+        ids.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| same[0]).collect()
+    }
+
     /// Adds the tally of a later block.
     pub(super) fn add(&mut self, block: Tally, file: &str, lines_before: u64) {
         self.rows += block.rows;
         self.last_start = self.last_start.max(block.last_start);
         block.open_ends.iter().for_each(|(marker, rows)| self.count_open(marker, *rows));
         self.traces.extend(block.traces);
+        self.ids.extend(block.ids);
         self.highest_surrogate = self.highest_surrogate.max(block.highest_surrogate);
         let oddities = [
             (&mut self.either_order, block.either_order),

@@ -317,12 +317,14 @@ impl Loading {
     }
 
     fn finish(self, job: &Job) -> Result<Loaded> {
-        let Loading { rows, tally, partition_tally, spans } = self;
+        let Loading { rows, mut tally, partition_tally, spans } = self;
         if rows.chunks.len() >= Chunk::MOST {
             return Err(say::too_many_files(Chunk::MOST));
         }
         let table = Table {
             index: Index::build(&rows),
+            row_hashes: job.row_hashes(),
+            repeated_ids: tally.take_repeated_ids(),
             rows,
             schema: job.schema.clone(),
             convention: job.convention.clone(),

@@ -436,6 +436,12 @@ impl<'a> Scanner<'a> {
     fn read_generated(&self, records: Records, facts: &mut [Facts], tally: &mut Tally) {
         for (column, role) in self.job.schema.columns().zip(self.job.schema.roles()) {
             let Role::Generated(generated) = role else { continue };
+            // Only a check has use for the ids, and it has no focus.
+            if Some(column) == self.job.schema.row_id() && self.focus.is_none() {
+                let ids =
+                    records.iter().map(|record| record.field(column)).filter(|id| !id.is_null());
+                tally.ids.extend(ids.map(Field::hash));
+            }
             for (record, facts) in records.iter().zip(facts.iter_mut()) {
                 let (value, is_open) = (record.field(column).bytes(), facts.end == Instant::OPEN);
                 let says =

@@ -42,6 +42,13 @@ impl<'a> Key<'a> {
             .collect()
     }
 
+    /// The same for keys that differ only in one part.
+    pub fn hash_without(self, part: usize) -> u64 {
+        let parts = self.0.split(|byte| *byte == SEPARATOR).enumerate();
+        let others = parts.filter(|(index, _)| *index != part);
+        others.fold(0, |hash, (_, bytes)| xxhash_rust::xxh3::xxh3_64_with_seed(bytes, hash))
+    }
+
     /// The parts with commas between, as `show` takes them.
     pub fn label(self) -> String {
         let parts = self.parts().into_iter().map(|part| part.unwrap_or_else(|| "NULL".into()));

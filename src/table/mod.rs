@@ -2,6 +2,7 @@
 
 mod convention;
 mod dialect;
+mod garble;
 mod index;
 pub mod key;
 pub mod names;
@@ -20,6 +21,7 @@ mod zone;
 
 pub use convention::{Convention, Ends, Tick};
 pub use dialect::{Codec, Dialect, Quoting};
+pub use garble::{ColumnPair, Garble};
 pub use index::{Index, KeyId};
 pub use key::Key;
 pub use rows::{Block, Chunk, Keys, Marks, Origin, Place, Row, RowId, Rows};

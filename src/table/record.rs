@@ -15,6 +15,11 @@ impl<'a> Field<'a> {
         self.0.is_empty()
     }
 
+    #[inline]
+    pub fn hash(self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.0)
+    }
+
     /// The value's bytes; none for NULL.
     #[inline]
     pub fn bytes(self) -> Cow<'a, [u8]> {

@@ -100,6 +100,7 @@ struct ByRole {
     has_generated: bool,
     current_flags: Vec<CurrentFlag>,
     delete_marker: Option<Column>,
+    row_id: Option<Column>,
 }
 
 impl Schema {
@@ -139,6 +140,9 @@ impl Schema {
                     by_role.current_flags.push(CurrentFlag { column, words: words.clone() });
                 }
                 Role::Generated(Generated::DeleteMarker(_)) => by_role.delete_marker = Some(column),
+                Role::Generated(Generated::SurrogateKey | Generated::DbtScdId) => {
+                    by_role.row_id = Some(column)
+                }
                 _ => {}
             }
         }
@@ -165,6 +169,11 @@ impl Schema {
 
     pub fn current_flags(&self) -> &[CurrentFlag] {
         &self.by_role.current_flags
+    }
+
+    /// The column in which no two rows may have the same value.
+    pub fn row_id(&self) -> Option<Column> {
+        self.by_role.row_id
     }
 
     /// The column that is true on the rows that stand for a delete.

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::record::{self, Field};
 use super::{
-    Column, Convention, Index, Key, KeyId, Marks, OnChange, Origin, Role, RowId, Rows, Schema,
-    Version,
+    Column, Convention, Garble, Index, Key, KeyId, Marks, OnChange, Origin, Role, RowId, Rows,
+    Schema, Version,
 };
 
 pub struct Table {
@@ -15,6 +15,10 @@ pub struct Table {
     pub convention: Convention,
     pub rows: Rows,
     pub index: Index,
+    /// The columns that are computed from several others, and so change with any of them.
+    pub row_hashes: Vec<Column>,
+    /// The hashes of the generated ids that more than one row has, in order.
+    pub repeated_ids: Vec<u64>,
 }
 
 impl Table {
@@ -114,14 +118,22 @@ impl Table {
         let overwriting = |row: RowId| (row != version.row).then(|| of(row));
         let mut latest = overwriting(version.latest);
         let mut latest_while_open = overwriting(version.latest_while_open);
-        of(version.row).zip(self.schema.roles()).map(move |(own, role)| {
+        let version = *version;
+        of(version.row).zip(self.schema.roles()).enumerate().map(move |(column, (own, role))| {
             let latest = latest.as_mut().and_then(Iterator::next);
             let latest_while_open = latest_while_open.as_mut().and_then(Iterator::next);
-            match role {
+            let value = match role {
                 Role::Supplied(OnChange::Overwritten) => latest.unwrap_or(own),
                 Role::Supplied(OnChange::OverwrittenWhileOpen) => latest_while_open.unwrap_or(own),
                 _ => own,
-            }
+            };
+            let of_row = |row: RowId| move |column: Column| self.rows.field(row, column);
+            version.garble.apply(
+                Column(column),
+                value,
+                of_row(version.row),
+                of_row(version.latest_while_open),
+            )
         })
     }
 
@@ -132,9 +144,16 @@ impl Table {
         b: &Version,
     ) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> + use<'_> {
         let pairs = self.schema.columns().zip(self.values(a).zip(self.values(b)));
-        pairs
-            .map(|(column, (a, b))| (column, a, b))
-            .filter(|(column, a, b)| a != b && self.schema.is_supplied(*column))
+        let garbles = [a.garble, b.garble];
+        // A hash may be that of the true values or of the garbled ones.
+        let is_unknown = move |column: Column| {
+            garbles != [Garble::None; 2]
+                && (self.row_hashes.contains(&column)
+                    || garbles.iter().any(|garble| garble.hides(column)))
+        };
+        pairs.map(|(column, (a, b))| (column, a, b)).filter(move |(column, a, b)| {
+            a != b && self.schema.is_supplied(*column) && !is_unknown(*column)
+        })
     }
 
     /// Whether a row has new values for any of a version's overwritten columns.
@@ -147,13 +166,25 @@ impl Table {
     /// Whether two versions of one key agree in every column that the partitions supply.
     #[inline]
     pub fn same_supplied(&self, a: &Version, b: &Version) -> bool {
-        self.same_values(a.row, b.row)
+        self.same_tracked(a, b)
             && (!self.schema.has_untracked() || self.differing(a, b).next().is_none())
+    }
+
+    /// As [`Table::same_values`], for versions whose values may be garbled.
+    #[inline]
+    pub fn same_tracked(&self, a: &Version, b: &Version) -> bool {
+        if a.garble == Garble::None && b.garble == Garble::None {
+            return self.same_values(a.row, b.row);
+        }
+        let is_tracked = |column| *self.schema.role(column) == Role::Supplied(OnChange::Tracked);
+        !self.differing(a, b).any(|(column, ..)| is_tracked(column))
     }
 
     /// Whether two stored rows differ in a column that the partitions do not supply.
     pub fn differ_where_not_compared(&self, a: RowId, b: RowId) -> bool {
-        let differs = |column| self.rows.field(a, column) != self.rows.field(b, column);
-        self.schema.not_compared().into_iter().any(differs)
+        let pairs = || record::fields(self.rows.values(a)).zip(record::fields(self.rows.values(b)));
+        let is_compared = |role: &Role| !matches!(role, Role::Opaque { .. } | Role::Unknown);
+        !self.schema.roles().iter().all(is_compared)
+            && pairs().zip(self.schema.roles()).any(|((a, b), role)| a != b && !is_compared(role))
     }
 }

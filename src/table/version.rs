@@ -1,6 +1,6 @@
 //! A version: a row and the half-open interval in which it is valid.
 
-use super::{Instant, RowId};
+use super::{Garble, Instant, RowId};
 
 /// Versions sort by start, then end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,12 +12,15 @@ pub struct Version {
     pub latest: RowId,
     /// The same, for the columns that are overwritten while it is open.
     pub latest_while_open: RowId,
+    pub garble: Garble,
 }
+
+const _: () = assert!(size_of::<Version>() == 32);
 
 impl Version {
     #[inline]
     pub fn new(start: Instant, end: Instant, row: RowId) -> Version {
-        Version { start, end, row, latest: row, latest_while_open: row }
+        Version { start, end, row, latest: row, latest_while_open: row, garble: Garble::None }
     }
 
     pub fn is_open(&self) -> bool {

@@ -52,14 +52,20 @@ impl Analysis {
             }
             let audit = Arc::new(Audit::of(zipper, lens));
             deliver(Stage::Audit(audit.clone()));
-            deliver(Stage::Causes(match &scene.account {
+            let causes = match &scene.account {
                 _ if progress.is_cancelled() => return,
                 Account::WhatIf(mistakes, plan) => {
                     check::attribute(zipper, &audit, plan.style, mistakes)
                 }
                 Account::Stored => check::diagnose(zipper, &audit),
                 _ => Vec::new(),
-            }));
+            };
+            if !causes.is_empty() {
+                let mut audit = Audit::clone(&audit);
+                audit.include(&causes);
+                deliver(Stage::Audit(audit.into()));
+            }
+            deliver(Stage::Causes(causes));
         });
         Analysis { task, storage: None, totals: None, expected: None, audit: None, causes: None }
     }

@@ -1,61 +1,6 @@
 //! The words of a check's report.
 
 messages! {
-    run_twice(day) => "{day} ran twice", "{day} 的任务跑了两次";
-    rerun_old_day(day, later) => "{day} ran again after {later}", "{day} 在 {later} 之后被重跑";
-    out_of_order(day, later) =>
-        "{day} ran out of order, after {later}",
-        "{day} 乱序执行，排在了 {later} 之后";
-    a_later_day() => "a later day", "更晚的日期";
-    skipped_day(day) => "{day} never ran", "{day} 漏跑";
-    duplicate_key(day) => "{day} has a key twice in its partition", "{day} 的分区里有重复主键";
-    loaded_twice(day) => "{day} had its partition loaded twice", "{day} 的分区被重复加载";
-    null_key(days) =>
-        "{days} let in NULL keys, which never close",
-        "{days} 混入了 NULL 主键，永远不会闭链";
-    null_blind(days) =>
-        "{days} missed changes to or from NULL",
-        "{days} 用 <> 比较，漏掉了涉及 NULL 的变更";
-    closed_all(days) =>
-        "{days} closed every row, not just the open one",
-        "{days} 闭链时没有限定开链记录，改动了全部历史";
-    never_closed(days) => "{days} did not close the old versions", "{days} 没有给旧版本闭链";
-    off_by_one(days) => "{days} closed versions a day off", "{days} 闭链日期差了一天";
-    died_midway(day) =>
-        "{day} died after closing, before inserting",
-        "{day} 的任务中途失败：已闭链，未插入新版本";
-    history_lost(day) => "{day} started from an empty history", "{day} 从空表开始合并，历史丢失";
-    missed_delete(days) => "{days} left deleted keys open", "{days} 没有给已删除的键闭链";
-    rows_dropped(days) => "{days} lost some of its rows", "{days} 有些行没有进入拉链表";
-    guard_dropped(days, column) =>
-        "{days} lost rows to a guard on {column}",
-        "{days} 有些行被 {column} 的过滤条件丢弃";
-    needless_versions(day) =>
-        "From {day}, versions pile up with no change",
-        "从 {day} 起，没有变化也在不断新增版本";
-    unexplained_on(day) =>
-        "{day} went wrong in a way that no known mistake explains",
-        "{day} 出了错，已知的错误都解释不了";
-    unexplained() => "Unexplained by any known mistake", "已知的错误都解释不了";
-
-    short_run_twice() => "ran twice", "跑了两次";
-    short_rerun_old_day() => "rerun later", "事后重跑";
-    short_out_of_order() => "out of order", "乱序";
-    short_skipped_day() => "never ran", "漏跑";
-    short_duplicate_key() => "duplicate key", "主键重复";
-    short_loaded_twice() => "loaded twice", "重复加载";
-    short_null_key() => "NULL key", "NULL 主键";
-    short_null_blind() => "blind to NULL", "漏比 NULL";
-    short_closed_all() => "closed all rows", "全部闭链";
-    short_never_closed() => "never closed", "没有闭链";
-    short_off_by_one() => "end a day off", "闭链差一天";
-    short_died_midway() => "died midway", "中途失败";
-    short_history_lost() => "history lost", "历史丢失";
-    short_missed_delete() => "missed deletes", "漏删";
-    short_rows_dropped() => "rows dropped", "丢行";
-    short_needless_versions() => "needless versions", "多余的版本";
-    short_unexplained() => "unexplained", "原因不明";
-
     confirmed(headline, keys) =>
         "{headline}: {keys}, confirmed by replay",
         "{headline}：{keys}，已通过回放证实";
@@ -69,13 +14,17 @@ messages! {
         "{keys} with stray rows, harmless to as-of queries",
         "{keys}有多余的行，不影响按日期查询";
     semicolon() => "; ", "；";
+    seen_line(example) => "seen  {example}", "现象  {example}";
+    job_line(cure) => "job   {cure}", "任务  {cure}";
+    also_line(days, keys) => "also  on {days}: {keys}", "还有  {days}：{keys}";
+    cannot_mend(why) => "repair cannot: {why}", "repair 无法修复：{why}";
+    mends_some(command, why) => "{command}, which leaves some: {why}", "{command}，但有些键无法修复：{why}";
+    if_meant(option) => "If that was meant, check with {option}", "如果是有意的，检查时加上 {option}";
+    look(show) => "look with {show}", "先用 {show} 查看";
     cost_line(cost) => "cost  {cost}", "影响  {cost}";
     keys_line(keys) => "keys  {keys}", "例如  {keys}";
     or_line(others) => "or    {others}", "或者  {others}";
     mend_line(how) => "mend  {how}", "修复  {how}";
-    mend_guard(command, column) =>
-        "{command}, or if the guard is meant, check with --created {column}",
-        "{command}；如果过滤是有意的，检查时加上 --created {column}";
     mend_null_keys() =>
         "delete the rows without a key from the partitions and the history, and filter them in \
          the job",
@@ -84,11 +33,8 @@ messages! {
         "{command} --order-by COLUMN, or delete the wrong row from the partition first",
         "{command} --order-by 列名，或先从分区中删除错误的那一行";
     look_first(show, command) =>
-        "look with {show}. If the job has a rule of its own (--ignore, --deleted-when, --key), \
-         give it; if not, {command}",
-        "先用 {show} 查看。如果任务另有规则（--ignore、--deleted-when、--key），请加上；否则执行 \
-         {command}";
-
+        "look with {show}. If the partitions are right, {command}",
+        "先用 {show} 查看。如果分区是对的，执行 {command}";
     sound(title, rows, keys) =>
         "{title}: no faults in {rows} of {keys}",
         "{title}：{keys}、{rows}，没有发现问题";
@@ -125,6 +71,10 @@ messages! {
     unverified(title, rows, keys) =>
         "{title}: not verified; the structure of {rows} of {keys} is in order",
         "{title}：未能核实；{keys}、{rows}的结构正常";
+    source_agrees(file) => "The open versions agree with {file}.", "开链记录与 {file} 一致。";
+    source_differs(keys, file) =>
+        "{keys} differ from {file}, unless the source has changed since the last run:",
+        "{keys}与 {file} 不一致（除非源表在上次任务之后又有变化）：";
     errors_heading() => "Errors", "错误";
     notes_heading() => "Notes", "备注";
 
@@ -135,6 +85,11 @@ messages! {
     is_null_key() => "the key is NULL", "主键为 NULL";
     is_bad_date() => "a date cannot be read", "日期无法识别";
     is_flag_mismatch() => "the current flag contradicts the end", "当前标志与结束日期矛盾";
+    is_repeated_id() => "another row has its generated id", "生成的 id 与另一行重复";
+    is_needless() => "versions or markers pile up with no change", "没有变化却不断新增版本或标记";
+    is_clock_gap() => "ends just before the next version starts", "结束时间略早于下一版本的开始";
+    is_stale() => "the open version is not what the source has", "开链记录与源表不一致";
+    is_quiet_run() => "no change on a day among busy ones", "前后都很忙，当天却没有变更";
     is_differs() => "not what the partitions give", "与分区回放的结果不一致";
     is_gap() => "a gap between versions", "版本之间断链";
     is_no_open() => "no open version", "没有开链记录";

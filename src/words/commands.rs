@@ -220,6 +220,16 @@ errors! {
         "{rows}的主键是 NULL，无法修复",
         hint "give them keys, or delete them from the partitions and the history",
              "请补上主键，或从分区和拉链表中删除";
+    source_lacks_key(key) =>
+        "no column of the source has the values of the key {key}",
+        "源表中没有哪一列与主键 {key} 的值对得上",
+        hint "give an extract of the table that the history is built from",
+             "请提供拉链表所依据的那张源表的导出文件";
+    repeated_id(key, column) =>
+        "key {key} has a {column} that another row has too",
+        "键 {key} 的 {column} 与另一行重复",
+        hint "other tables may refer to it, so choose the row that gets a new one yourself",
+             "别的表可能引用了它，请自行决定给哪一行换新值";
     unreadable_dates(key) =>
         "key {key} has a date that cannot be read",
         "键 {key} 有无法识别的日期",

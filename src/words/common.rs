@@ -21,3 +21,22 @@ counts! {
     versions => "version", "versions", "个版本";
     causes => "cause", "causes", "个原因";
 }
+
+messages! {
+    hours(count) => "{count} h", "{count} 小时";
+    minutes(count) => "{count} min", "{count} 分钟";
+    seconds(count) => "{count} s", "{count} 秒";
+}
+
+/// A length of time in microseconds, in the largest unit that it fills.
+pub fn duration(micros: i64) -> super::Text {
+    let in_seconds = micros.unsigned_abs() as f64 / 1e6;
+    let rounded = |value: f64| (value * 10.0).round() / 10.0;
+    match in_seconds {
+        86_400.0.. => days((in_seconds / 86_400.0).round() as u64),
+        3600.0.. => hours(rounded(in_seconds / 3600.0)),
+        60.0.. => minutes((in_seconds / 60.0).round()),
+        1.0.. => seconds(rounded(in_seconds)),
+        _ => seconds(in_seconds),
+    }
+}

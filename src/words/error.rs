@@ -75,6 +75,11 @@ impl Error {
         self
     }
 
+    /// The message and its next step, on one line.
+    pub(crate) fn in_brief(&self) -> Text {
+        Text::join([self.0.message.clone(), self.0.hint.clone()], super::check::semicolon())
+    }
+
     /// The report as a user reads it, a line each, with control characters made visible.
     pub fn lines(&self, lang: Lang) -> Vec<String> {
         let Parts { file, line, message, details, hint, .. } = &*self.0;

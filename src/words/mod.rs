@@ -4,6 +4,7 @@
 #[macro_use]
 mod text;
 
+pub mod causes;
 pub mod check;
 pub mod cli;
 pub mod commands;
@@ -17,6 +18,7 @@ pub mod source;
 pub mod sql;
 pub mod tui;
 pub mod visible;
+pub mod what_if;
 
 pub use error::{Error, ErrorKind, Result};
 pub use text::{Lang, Say, Text, number};

@@ -158,23 +158,6 @@ messages! {
     nothing_to_replay() =>
         "This day has no partition to replay. Step on to one that has.",
         "这一天没有可回放的分区，请先步进到有分区的日期。";
-    try_twice() => "ran twice", "跑了两次";
-    try_skip() => "never ran", "漏跑";
-    try_swap(other) => "swapped places with {other}", "与 {other} 颠倒了顺序";
-    try_double(key) => "had key {key} twice", "分区里键 {key} 出现两次";
-    try_close_all() => "dropped the open-row condition, from then on", "起，闭链时不再限定开链记录";
-    try_rerun(last) => "ran again after {last}", "在 {last} 之后被重跑";
-    try_load_twice() => "had its partition loaded twice", "的分区被重复加载";
-    try_never_close() =>
-        "looked for the wrong open end, from then on",
-        "起，开链标记写错，匹配不到";
-    try_off_by_one() => "closed a day off, from then on", "起，闭链日期差一天";
-    try_null_blind() =>
-        "compared with <>, blind to NULL, from then on",
-        "起，用 <> 比较，忽略了 NULL";
-    try_die() => "died between closing and appending", "在闭链之后、开链之前失败";
-    try_lose_history() => "started from an empty history", "从空表开始合并";
-    try_miss_deletes() => "stopped closing absent keys", "起，不再给缺席的键闭链";
 
     would_mend(keys) => "Repair would mend {keys}", "修复将改动 {keys}";
     left_unmended(keys) => "{keys} cannot be mended", "{keys}无法修复";

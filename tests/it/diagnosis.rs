@@ -261,11 +261,14 @@ impl Case {
     }
 }
 
+/// The seeds, among those of the first 300 tables, that do not get exactly their causes.
+const KNOWN_MISSES: [u64; 0] = [];
+
 #[test]
 fn nearly_every_broken_table_gets_exactly_its_causes() {
     let wanted = std::env::var("LALIAN_TRIALS").map_or(40, |count| count.parse().unwrap());
     let cases = (0..).map(|seed| (seed, Case::random(seed, 1 + seed as usize % 3)));
-    let mut wrong = 0;
+    let mut missed = Vec::new();
     for (seed, expected, case) in
         cases.filter_map(|(seed, case)| Some((seed, case.causes()?, case))).take(wanted)
     {
@@ -274,7 +277,7 @@ fn nearly_every_broken_table_gets_exactly_its_causes() {
         found.sort();
         assert_eq!(ran.code, i32::from(!found.is_empty()), "seed {seed}: {expected:?}");
         if found != expected {
-            wrong += 1;
+            missed.push(seed);
             println!(
                 "seed {seed}: {:?} from {} joins {} {}\n  expected {expected:?}\n  found    {found:?}",
                 case.mistakes,
@@ -284,8 +287,8 @@ fn nearly_every_broken_table_gets_exactly_its_causes() {
             );
         }
     }
-    println!("{} of {wanted} exactly right", wanted - wrong);
-    assert!(wrong * 20 <= wanted);
+    println!("{} of {wanted} exactly right", wanted - missed.len());
+    assert!(missed.iter().all(|seed| KNOWN_MISSES.contains(seed)), "{missed:?}");
 }
 
 #[test]
@@ -301,7 +304,7 @@ fn no_sound_table_raises_an_error() {
 fn a_row_edited_by_hand_is_unexplained() {
     for seed in 0..6 {
         let case = Case { kept_from: 0, ..Case::random(seed, seed as usize % 2) };
-        let Some(mut expected) = case
+        let Some(expected) = case
             .causes()
             .filter(|_| !case.mistakes.iter().any(|mistake| mistake.kind == "history-lost"))
         else {
@@ -309,12 +312,10 @@ fn a_row_edited_by_hand_is_unexplained() {
         };
         let sandbox = case.sandbox();
         sandbox.write("history.csv", sandbox.read("history.csv").replacen(",北京,", ",edited,", 1));
-        expected.push("unexplained -?".into());
-        assert_eq!(
-            sandbox.run(&format!("check --format json {}", case.flags())).causes(),
-            expected,
-            "seed {seed}"
-        );
+        let mut found = sandbox.run(&format!("check --format json {}", case.flags())).causes();
+        let edit = found.iter().position(|cause| cause.starts_with("unexplained 2024-"));
+        found.remove(edit.unwrap_or_else(|| panic!("seed {seed}: {found:?}")));
+        assert_eq!(found, expected, "seed {seed}");
     }
 }
 
@@ -430,5 +431,105 @@ fn a_day_that_left_rows_is_not_said_to_have_been_skipped() {
     ];
     let checked =
         six_keys(&chain, &["a", "b", "c", "d", "e"]).run("check --feed changes --format json");
-    assert_eq!(checked.causes(), ["unexplained 2024-03-03?"], "{checked:?}");
+    assert_eq!(checked.causes(), ["wrong-partition 2024-03-03"], "{checked:?}");
+}
+
+/// A dbt snapshot of eight keys, whose rows `chain` gives as value, start, end and marker.
+fn snapshot(chain: &[[&str; 4]]) -> Sandbox {
+    let row = |id: usize, number: usize, [value, start, end, marker]: [&str; 4]| {
+        let time =
+            |time: &str| if time.is_empty() { String::new() } else { format!("2024-03-{time}") };
+        format!("{id},{value},{:032x},{},{},{marker}\n", id * 100 + number, time(start), time(end))
+    };
+    let rows = (1..=8)
+        .flat_map(|id| (0..).zip(chain).map(move |(number, version)| row(id, number, *version)));
+    let header = "id,plan,dbt_scd_id,dbt_valid_from,dbt_valid_to,dbt_is_deleted\n";
+    Sandbox::with(&[("history.csv", &(header.to_owned() + &rows.collect::<String>()))])
+}
+
+#[test]
+fn a_history_alone_shows_clocks_piles_and_runs_that_overlap() {
+    let [first, second, third] = ["01 02:00:00", "02 02:00:00", "03 02:00:00"];
+    let cases: [(&[[&str; 4]], &str); 5] = [
+        (
+            &[["a", first, "02 02:00:03", "False"], ["b", second, "", "False"]],
+            "two-clocks 2024-03-02?",
+        ),
+        (
+            &[["a", first, "02 01:59:58", "False"], ["b", second, "", "False"]],
+            "two-clocks 2024-03-02?",
+        ),
+        (
+            &[
+                ["a", first, second, "False"],
+                ["a", second, third, "True"],
+                ["a", third, "", "True"],
+            ],
+            "needless-versions 2024-03-03?",
+        ),
+        (
+            &[
+                ["a", first, second, "False"],
+                ["a", second, third, "False"],
+                ["a", third, "", "False"],
+            ],
+            "needless-versions 2024-03-02?",
+        ),
+        (
+            &[
+                ["a", first, second, "False"],
+                ["b", second, "", "False"],
+                ["b", "02 02:00:30", "", "False"],
+            ],
+            "run-twice 2024-03-02?",
+        ),
+    ];
+    for (chain, cause) in cases {
+        assert_eq!(snapshot(chain).run("check --format json").causes(), [cause]);
+    }
+    assert!(snapshot(cases[0].0).run("check").out.contains("(3 s apart)"));
+
+    let sandbox = snapshot(&[["a", first, second, "False"], ["b", second, "", "False"]]);
+    sandbox.ok("check");
+    sandbox.write("history.csv", sandbox.read("history.csv").replace("00c9,", "00c8,"));
+    assert_eq!(sandbox.run("check --format json").json()["counts"]["repeated-id"], 1);
+}
+
+#[test]
+fn the_open_versions_are_compared_with_an_extract_of_the_source() {
+    let sandbox = snapshot(&[
+        ["a", "01 02:00:00", "02 02:00:00", "False"],
+        ["b", "02 02:00:00", "", "False"],
+    ]);
+    let extract = |plans: &str| {
+        (1..)
+            .zip(plans.split(','))
+            .fold("id,plan\n".to_owned(), |text, (id, plan)| format!("{text}{id},{plan}\n"))
+    };
+    sandbox.write("_now.csv", extract("b,b,b,b,b,b,b,b"));
+    assert!(sandbox.ok("check history.csv --source _now.csv").contains("agree with _now.csv"));
+    sandbox.write("_now.csv", extract("b,b,b,b,b,,b"));
+    let checked = sandbox.run("check history.csv --source _now.csv --format json");
+    assert_eq!(
+        (checked.code, checked.causes()),
+        (1, vec!["missed-delete -?".into(), "null-blind-compare -?".into()])
+    );
+}
+
+#[test]
+fn a_day_with_no_change_among_busy_ones_is_a_note() {
+    let days = [1, 2, 3, 5, 6];
+    let version = |id: usize, at: usize| {
+        let end =
+            days.get(at + 1).map_or("9999-12-31".into(), |next| format!("2024-03-0{}", next - 1));
+        format!("{id},v{at},2024-03-0{},{end}\n", days[at])
+    };
+    let rows: String =
+        (0..12).flat_map(|id| (0..days.len()).map(move |at| version(id, at))).collect();
+    let sandbox = Sandbox::with(&[("history.csv", &format!("id,v,start_date,end_date\n{rows}"))]);
+    let report = sandbox.run("check --format json").json();
+    assert_eq!(
+        (&report["findings"][0]["kind"], &report["findings"][0]["date"]),
+        (&"quiet-run".into(), &"2024-03-04".into())
+    );
 }

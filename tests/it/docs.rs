@@ -67,6 +67,8 @@ fn the_references_and_the_examples_are_current() {
     assert_eq!(generated("docs/explorer.md", lalian::cli::key_reference()), 1);
     assert_eq!(generated("docs/reference.md", lalian::cli::reference()), 1);
 
+    assert_eq!(generated("docs/faults.md", lalian::cli::cause_reference()), 1);
+
     let run_examples = |page: &PathBuf| {
         let sandbox = Sandbox::new();
         sandbox.copy("sample-data", "sample-data");
@@ -106,6 +108,6 @@ fn every_finding_and_cause_has_its_row() {
     // The error for an unknown name lists the known ones.
     let error = serde_json::from_str::<lalian::CauseKind>("\"\"").unwrap_err().to_string();
     let names: Vec<&str> = error.split('`').skip(3).step_by(2).collect();
-    assert_eq!(names.len(), 17);
+    assert_eq!(names.len(), lalian::CauseKind::ALL.len());
     names.iter().for_each(|name| assert!(has_row(causes, name), "{name}"));
 }

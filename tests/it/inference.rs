@@ -106,7 +106,7 @@ fn keys_that_a_cut_snapshot_closed_are_rows_dropped_on_its_day() {
         _ => format!("{id},a,2024-03-01,2024-03-01\n{id},a,2024-03-03,9999-12-31"),
     });
     let sandbox = table(&history, "id,v", &[&whole, &whole, &whole]);
-    assert_eq!(sandbox.run("check --format json").causes(), ["rows-dropped 2024-03-02?"]);
+    assert_eq!(sandbox.run("check --format json").causes(), ["rows-dropped 2024-03-02"]);
 }
 
 #[test]

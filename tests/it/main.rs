@@ -8,6 +8,7 @@ mod docs;
 mod forms;
 mod inference;
 mod jobs;
+mod mistakes;
 mod mixtures;
 mod no_options;
 mod properties;

@@ -20,7 +20,7 @@ fn each_mistake_of_the_two_jobs_is_named_and_confirmed() {
         ("article1_skipped_day", &["skipped-day 2020-06-21"]),
         (
             "article1_three_faults",
-            &["run-twice 2020-06-24", "duplicate-key 2020-06-26", "skipped-day 2020-06-28"],
+            &["skipped-day 2020-06-28", "duplicate-key 2020-06-26", "run-twice 2020-06-24"],
         ),
         ("article2_clean", &[]),
         ("article2_rerun", &[]),
@@ -144,6 +144,8 @@ fn other_tools_histories_pass_but_for_dbts_own_overlaps() {
                 "{path}"
             );
         }
+        let causes = run("check --format json", &name).causes();
+        assert!(causes.iter().all(|cause| cause.starts_with("wrong-date")), "{name}: {causes:?}");
         let verified =
             run("check --format json", &name).json()["verified"].as_array().unwrap().len();
         // For some of these jobs the last day changes nothing, so nothing shows that it ran.

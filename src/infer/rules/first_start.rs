@@ -34,7 +34,7 @@ impl Learner<'_> {
     }
 
     /// Without the first load, an old key that is sent again looks like a new one. So then it takes
-    /// several keys, none against, and a date on which the job cannot simply have begun.
+    /// several keys, hardly any against, and a date on which the job cannot simply have begun.
     fn bears_out_first_start(&self, trial: &Trial, keys: usize) -> bool {
         let lead = trial.lead_over(&self.best);
         if trial.zipper.calendar.reaches_first_load {
@@ -49,7 +49,8 @@ impl Learner<'_> {
             }
             _ => false,
         };
-        lead >= SEVERAL as i64 && trial.misfit <= self.best.misfit && !may_be_first_load
+        let is_unopposed = i64::from(trial.misfit) <= i64::from(self.best.misfit) + lead / 4;
+        lead >= SEVERAL as i64 && is_unopposed && !may_be_first_load
     }
 
     /// The rules that give the first starts of the keys of the first partition, or of later ones,

@@ -1,7 +1,7 @@
 //! What a fault costs those who query the table.
 
-use super::compare::first_difference;
-use super::structure::is_well_formed;
+use crate::check::compare::first_difference;
+use crate::check::structure::is_well_formed;
 use crate::table::{Instant, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +39,7 @@ pub fn harm(table: &Table, damaged: &[Version], right: &[Version], now: Instant)
         (damaged.iter().filter(is_current), right.iter().filter(is_current));
     let is_right_today = match (ours.next(), ours.next(), theirs.next()) {
         (None, _, None) => true,
-        (Some(ours), None, Some(theirs)) => {
-            ours.is_open() && table.same_values(ours.row, theirs.row)
-        }
+        (Some(ours), None, Some(theirs)) => ours.is_open() && table.same_supplied(ours, theirs),
         _ => false,
     };
     if !is_right_today {
