@@ -27,7 +27,7 @@ fn main() {
 
     // The first of these starts while the table is still being checked in the background.
     let (left, right) = ("\x1b[D", "\x1b[C");
-    let jobs: [(&str, &str, &[&str]); 9] = [
+    let jobs: [(&str, &str, &[&str]); 13] = [
         ("stepping", "1", &["[", "[", "[", "]", "]"]),
         ("sliding", "1}", &[left, left, "H", right, "L"]),
         ("scrolling", "1", &["G", "k", "\x15", "g", "j", "\x04"]),
@@ -36,6 +36,10 @@ fn main() {
         ("snapshot", "3}", &[left, "G", "H", "g", right, "L"]),
         ("pinned diff", "3p", &[left, "G", "H", "g", right, "L"]),
         ("tables", "p5", &[left, "j", "j", right, "k"]),
+        ("key page", "1}\r", &["k", "k", "l", "j", "[", "]", "h"]),
+        ("job page", "1o", &["j", "j", "G", "k", "g"]),
+        ("sorted", "1S2", &["j", "G", "[", "k", "]", "g"]),
+        ("filtered", "1&versions>2\r", &["j", "G", "[", "k", "]", "g"]),
         ("views", "1", &["2", "3", "4", "5", "1"]),
     ];
     for (name, setup, keys) in jobs {

@@ -11,11 +11,19 @@ use std::time::Duration;
 /// A picture's name, the program's arguments, the screen's size and the keys to press.
 const PICTURES: [(&str, &str, (u16, u16), &str); 5] = [
     ("timeline", "sample-data/shops", (110, 26), "jjjjjjHH"),
-    ("timeline-zh", "sample-data/shops --lang zh", (110, 26), "jjjjjjHH"),
+    ("key", "sample-data/shops", (80, 24), "/S0012\r\rkk"),
     ("merge", "sample-data/userhis", (80, 24), "2"),
     ("check", "sample-data/orders-broken", (80, 24), "4"),
-    ("fault", "sample-data/orders-broken", (100, 24), "4jj\r}"),
+    ("fault", "sample-data/orders-broken", (100, 24), "4\r}"),
 ];
+/// The tour's scenes: the program's arguments, and the keys to press before each frame.
+const TOUR: [(&str, &[&str]); 3] = [
+    ("sample-data/userhis", &["jjj{", "]", "]"]),
+    ("sample-data/shops", &["/S0012\r\r", "kk"]),
+    ("sample-data/orders-broken", &["4", "\r}"]),
+];
+const TOUR_SIZE: (u16, u16) = (100, 24);
+const SECONDS_PER_FRAME: f32 = 2.5;
 const PALETTE: [&str; 8] =
     ["#1d2026", "#e06c75", "#98c379", "#e5c07b", "#61afef", "#c678dd", "#56b6c2", "#dcdfe4"];
 const CELL: (f32, f32) = (9.0, 19.0);
@@ -25,20 +33,48 @@ fn main() -> std::io::Result<()> {
     let project = Path::new(env!("CARGO_MANIFEST_DIR"));
     assert!(Command::new(env!("CARGO")).arg("build").current_dir(project).status()?.success());
     let program = std::env::current_exe()?.with_file_name("../lalian");
-    for (name, arguments, size, keys) in PICTURES {
+    let film = |arguments: &str, size: (u16, u16), lots: &[&str]| -> Vec<String> {
         let mut session =
             pty::Session::start(&format!("'{}' {arguments}", program.display()), project, size);
         session.wait_for("9999-12-31");
-        for key in keys.chars() {
-            session.send(&key.to_string());
-            session.settle(Duration::from_millis(150));
-        }
-        std::fs::write(
-            project.join(format!("docs/pictures/{name}.svg")),
-            svg(session.screen(), size),
-        )?;
+        let frame_after = |keys: &&str| {
+            for key in keys.chars() {
+                session.send(&key.to_string());
+                session.settle(Duration::from_millis(150));
+            }
+            drawing(session.screen(), size)
+        };
+        lots.iter().map(frame_after).collect()
+    };
+    let save = |name: &str, size: (u16, u16), body: &str| {
+        std::fs::write(project.join(format!("docs/pictures/{name}.svg")), svg(body, size))
+    };
+    for (name, arguments, size, keys) in PICTURES {
+        save(name, size, &film(arguments, size, &[keys]).concat())?;
+    }
+    for (name, lang) in [("tour", "en"), ("tour-zh", "zh")] {
+        let scenes = TOUR
+            .iter()
+            .flat_map(|(table, lots)| film(&format!("{table} --lang {lang}"), TOUR_SIZE, lots));
+        save(name, TOUR_SIZE, &animated(&scenes.collect::<Vec<_>>()))?;
     }
     Ok(())
+}
+
+/// Shows each frame in turn. A viewer that does not animate shows the first.
+fn animated(frames: &[String]) -> String {
+    let seconds = frames.len() as f32 * SECONDS_PER_FRAME;
+    let group = |(index, frame): (usize, &String)| {
+        let state = |shown: usize| if shown == index { "visible" } else { "hidden" };
+        let states: Vec<&str> = (0..frames.len()).map(state).collect();
+        format!(
+            "<g visibility=\"{}\"><animate attributeName=\"visibility\" values=\"{}\" \
+             dur=\"{seconds}s\" repeatCount=\"indefinite\"/>\n{frame}</g>\n",
+            states[0],
+            states.join(";")
+        )
+    };
+    frames.iter().enumerate().map(group).collect()
 }
 
 /// Lines and blocks are drawn as shapes, so that they join up whatever fonts the reader has.
@@ -83,9 +119,7 @@ impl Word {
     }
 }
 
-fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
-    let (width, height) =
-        (f32::from(columns) * CELL.0 + 2.0 * MARGIN, f32::from(rows) * CELL.1 + 2.0 * MARGIN);
+fn drawing(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
     let (mut backgrounds, mut shapes, mut texts) =
         (String::new(), std::collections::BTreeMap::<_, String>::new(), String::new());
     for row in 0..rows {
@@ -145,11 +179,16 @@ fn svg(screen: &vt100::Screen, (columns, rows): (u16, u16)) -> String {
         .iter()
         .map(|(colour, path)| format!("<path fill=\"{colour}\" d=\"{path}\"/>\n"))
         .collect();
+    format!("{backgrounds}\n{shapes}{texts}")
+}
+
+fn svg(body: &str, (columns, rows): (u16, u16)) -> String {
+    let width = f32::from(columns) * CELL.0 + 2.0 * MARGIN;
+    let height = f32::from(rows) * CELL.1 + 2.0 * MARGIN;
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-size="15" font-family="DejaVu Sans Mono,Menlo,Consolas,Noto Sans CJK SC,monospace">
 <rect width="100%" height="100%" rx="8" fill="{}"/>
-{backgrounds}
-{shapes}{texts}</svg>
+{body}</svg>
 "#,
         PALETTE[0]
     )

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::output::Output;
 use crate::commands::{Dataset, OpenTable};
 use crate::job::typed;
-use crate::query::When;
+use crate::query::{Terms, When};
 use crate::source::{Interest, Need};
 use crate::table::stamp::DateOrder;
 use crate::table::{Instant, Key, Zone};
@@ -23,26 +23,35 @@ pub struct Args {
     when: String,
     #[command(flatten)]
     table: TablePath,
-    /// Only rows with this value; may be given more than once
-    ///
-    /// 只保留该取值的行，可多次指定
-    #[arg(long = "where", value_name = "COL=VALUE")]
-    conditions: Vec<String>,
+    #[command(flatten)]
+    filter: Filter,
     #[command(flatten)]
     output: Output,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Filter {
+    /// Only these: COL=VALUE (or != > <), changed:COL, deleted, returned, gap, versions>N. Several may be given
+    ///
+    /// 只保留符合条件的：列名=值（或 != > <）、changed:列名、deleted、returned、gap、versions>N，可指定多个
+    #[arg(long = "where", value_name = "FILTER")]
+    conditions: Vec<String>,
+}
+
+impl Filter {
+    pub fn terms(&self, opened: &OpenTable) -> Result<Terms> {
+        Terms::parse(self.conditions.iter().map(String::as_str), &opened.learned.job.schema)
+    }
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let opened = OpenTable::new(context.locate(&args.table)?)?;
     let when = typed_time(&args.when, &opened, context)?;
-    let dataset = read_at(&opened, [when], false, context)?;
+    let terms = args.filter.terms(&opened)?;
+    let dataset = read_at(&opened, [when], &terms, false, context)?;
     context.introduce(&dataset);
-    let conditions = args
-        .conditions
-        .iter()
-        .map(|text| dataset.condition(text, "--where"))
-        .collect::<Result<Vec<_>>>()?;
-    args.output.write(&dataset.as_of_rows(when, &conditions), &dataset, context)
+
+    args.output.write(&dataset.as_of_rows(when, &terms), &dataset, context)
 }
 
 /// Loads only what is needed to say which rows are valid at some times.
@@ -50,6 +59,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
 pub fn read_at<const N: usize>(
     opened: &Arc<OpenTable>,
     times: [When; N],
+    terms: &Terms,
     skips_steady: bool,
     context: &Context,
 ) -> Result<ManuallyDrop<Dataset>> {
@@ -65,7 +75,10 @@ pub fn read_at<const N: usize>(
             skips_steady & times.iter().fold(doubt == 0, |all, when| all & when.covers(start, end));
         Interest { keeps: is_wanted & !is_steady, traces: is_steady }
     };
-    let dataset = ManuallyDrop::new(opened.load(Need::Stored(&focus), &context.meter.progress)?);
+    // What happened to a key shows only in its whole chain.
+    let all = |_: Key, _, _| Interest::from(true);
+    let need = Need::Stored(if terms.happenings.is_empty() { &focus } else { &all });
+    let dataset = ManuallyDrop::new(opened.load(need, &context.meter.progress)?);
     context.confirm_readable(&dataset)?;
     times.iter().try_for_each(|when| dataset.confirm_answerable(*when))?;
     Ok(dataset)

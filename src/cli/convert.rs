@@ -7,7 +7,7 @@ use super::context::Context;
 use super::output::Output;
 use crate::commands::{Conversion, Format};
 use crate::job::typed;
-use crate::query::{TableKind, When};
+use crate::query::{TableKind, Terms, When};
 use crate::source::Need;
 use crate::words::{Result, cli as say};
 
@@ -87,12 +87,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         dataset.confirm_answerable(when)?
     }
     if is_slice {
-        let conditions = args
-            .conditions
-            .iter()
-            .map(|text| dataset.condition(text, "--where"))
-            .collect::<Result<Vec<_>>>()?;
-        return args.output.write(&dataset.as_of_rows(when, &conditions), &dataset, context);
+        let conditions = args.conditions.iter().map(String::as_str);
+        let terms = Terms::parse(conditions, &dataset.table().schema)?;
+        return args.output.write(&dataset.as_of_rows(when, &terms), &dataset, context);
     }
     let conversion = Conversion::new(&dataset, &args.fill, date)?;
     match folder {

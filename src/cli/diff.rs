@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::args::TablePath;
-use super::asof::{read_at, typed_time};
+use super::asof::{Filter, read_at, typed_time};
 use super::context::Context;
 use super::output::Output;
 use crate::commands::OpenTable;
@@ -23,6 +23,8 @@ pub struct Args {
     #[command(flatten)]
     table: TablePath,
     #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -30,12 +32,13 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     let opened = OpenTable::new(context.locate(&args.table)?)?;
     let (from, to) =
         (typed_time(&args.from, &opened, context)?, typed_time(&args.to, &opened, context)?);
-    let mut dataset = read_at(&opened, [from, to], true, context)?;
+    let terms = args.filter.terms(&opened)?;
+    let mut dataset = read_at(&opened, [from, to], &terms, true, context)?;
     if dataset.lacks_steady_rows(from, to) {
         drop(ManuallyDrop::into_inner(dataset));
-        dataset = read_at(&opened, [from, to], false, context)?;
+        dataset = read_at(&opened, [from, to], &terms, false, context)?;
     }
     context.introduce(&dataset);
     let is_for_reading = matches!(args.output.form()?, Form::Table);
-    args.output.write(&dataset.diff_rows(from, to, is_for_reading), &dataset, context)
+    args.output.write(&dataset.diff_rows([from, to], &terms, is_for_reading), &dataset, context)
 }

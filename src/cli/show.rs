@@ -56,7 +56,10 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         .filter(|_| std::io::stdout().is_terminal())
         .map_or(78, |(columns, _)| columns.clamp(22, 122) - 2);
     let timeline = tui::timeline_text(dataset.table(), &chain, context.theme(), width);
-    let mut text = format!("{}\n\n{}\n", heading.get(context.lang), timeline).into_bytes();
+    let changes =
+        dataset.change_lines(chain, context.lang, context.theme().glyphs.becomes).join("\n");
+    let mut text =
+        format!("{}\n\n{timeline}\n{changes}\n\n", heading.get(context.lang)).into_bytes();
     stream.write(&Form::Table, &mut text)?;
     args.output.write_text(&String::from_utf8_lossy(&text), &dataset, context)
 }

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::{Dataset, report};
 use crate::check::Audit;
-use crate::job::{FILE_NAME, Feed, Settings, Unchanged};
+use crate::job::{FILE_NAME, Feed, Settings, Unchanged, typed};
 use crate::merge::{Calendar, Cursor, Lens, cadence};
-use crate::query::{Condition, Event, Operation, TableKind, When, events};
+use crate::query::{Event, Operation, TableKind, When, events};
 use crate::sink::{Form, RowStream, atomic};
 use crate::table::names::{CHANGE_TIME, CHANGE_TYPE, DELETE};
 use crate::table::{Column, Day, Instant, OnChange, Role, RowId, Version, record};
@@ -16,10 +16,17 @@ use crate::words::{Result, Text, commands as say, common};
 
 const EVENTS_PER_PART: usize = 8192;
 
+/// Reads the `COL=VALUE` of `--fill`.
+fn stand_in(dataset: &Dataset, text: &str) -> Result<(Column, String)> {
+    let (name, value) = typed::condition(text, "--fill")?;
+    let column = Column(typed::column(&dataset.table().schema.values, name, "--fill")?);
+    Ok((column, value.to_owned()))
+}
+
 pub struct Conversion<'a> {
     dataset: &'a Dataset,
     /// Stand-ins for NULL.
-    fills: Vec<Condition>,
+    fills: Vec<(Column, String)>,
     /// The value columns to write: all but those that only a zipper table has.
     columns: Vec<Column>,
     through: Day,
@@ -42,10 +49,7 @@ impl<'a> Conversion<'a> {
         };
         Ok(Conversion {
             dataset,
-            fills: fills
-                .iter()
-                .map(|fill| dataset.condition(fill, "--fill"))
-                .collect::<Result<_>>()?,
+            fills: fills.iter().map(|fill| stand_in(dataset, fill)).collect::<Result<_>>()?,
             columns: (0..schema.values.len()).map(Column).filter(is_kept).collect(),
             through: through.unwrap_or(Day::LAST),
         })
@@ -58,8 +62,8 @@ impl<'a> Conversion<'a> {
             return out.extend_from_slice(values);
         }
         for (column, field) in record::fields(values).enumerate() {
-            match self.fills.iter().find(|fill| fill.column.0 == column && field.is_null()) {
-                Some(fill) => record::push(out, fill.value.as_deref().unwrap_or("NULL").as_bytes()),
+            match self.fills.iter().find(|fill| fill.0 == Column(column) && field.is_null()) {
+                Some((_, value)) => record::push(out, value.as_bytes()),
                 None => out.extend_from_slice(field.0),
             }
             out.push(b',');

@@ -4,7 +4,7 @@ use crate::infer::{self, Interval, Layout, sampling};
 use crate::source::{Input, Partition, Pick, Sample, TableFiles};
 use crate::table::stamp::is_open_marker;
 use crate::table::{Day, Zone, names, stamp, value};
-use crate::words::{Result, commands as say};
+use crate::words::{Ask, Result, commands as say};
 
 /// Of a history in thousands of parts, so many show as much as all would.
 const MOST_FILES: usize = 64;
@@ -44,7 +44,11 @@ impl Glimpse {
             (None, _) if files.location.is_guess => files.take_as_partitions(),
             (None, Some(first)) => {
                 let names = first.header().unwrap_or_default().join(", ");
-                return Err(say::no_interval(names).in_file(&first.file.name));
+                let columns =
+                    files.history_columns.iter().flat_map(|columns| columns.names.clone());
+                return Err(say::no_interval(names)
+                    .asking(Ask::Interval(columns.collect()))
+                    .in_file(&first.file.name));
             }
             (Some(glimpse), _) if glimpse.is_of_parts_by_start(files)? => {
                 files.take_as_union()?;

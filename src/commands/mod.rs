@@ -2,12 +2,14 @@
 
 pub mod built_in;
 pub mod causes;
+mod changes;
 mod convert;
 mod extract;
 mod forms;
 mod glimpse;
 mod guards;
 mod in_place;
+pub mod job_form;
 mod job_page;
 mod last_good;
 mod merge;
@@ -17,6 +19,7 @@ pub mod outlook;
 mod patches;
 mod proof;
 mod queries;
+pub mod questions;
 mod replay;
 pub mod report;
 mod revise;

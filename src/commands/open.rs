@@ -12,7 +12,7 @@ use crate::source::{
     self, Loaded, Location, Need, Partition, PartitionColumns, Pick, Progress, Sample, TableFiles,
 };
 use crate::table::{Instant, Zone};
-use crate::words::{Result, Text, commands as say, job};
+use crate::words::{Ask, Result, Text, commands as say, job};
 
 /// The first rows of a partition that are looked at, whichever keys they have.
 const HEAD_ROWS: u64 = 256;
@@ -111,6 +111,7 @@ impl OpenTable {
             source::load(files, job, need, progress)?;
         if let Some(date) = tally.either_order.as_ref().or(partition_tally.either_order.as_ref()) {
             return Err(say::either_order(&date.text)
+                .asking(Ask::DateOrder)
                 .in_file(&date.place.file)
                 .on_line(date.place.line));
         }
@@ -159,7 +160,8 @@ fn confirm_dated(files: &mut TableFiles, tonight: Option<Instant>) -> Result<()>
     let Some(undated) = undated else { return Ok(()) };
     let is_alone = files.history.is_empty() && files.partitions.len() == 1;
     let error = if is_alone {
-        say::neither_kind(files.partition_columns.names.join(", "))
+        let names = &files.partition_columns.names;
+        say::neither_kind(names.join(", ")).asking(Ask::Interval(names.clone()))
     } else {
         say::undated()
     };

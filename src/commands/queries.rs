@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::Dataset;
-use crate::job::typed;
+
 use crate::merge::{Cursor, Lens, RunId};
-use crate::query::{self, Condition, Difference, When};
+use crate::query::{self, Difference, Terms, When};
 use crate::sink::{Printer, RowStream};
 use crate::table::record::{self, Field};
 use crate::table::{Column, Key, KeyId, Place, Table, Version, key};
@@ -118,16 +118,6 @@ impl Dataset {
         ))
     }
 
-    /// Reads `COL=VALUE`, where the value `NULL` is NULL.
-    pub(crate) fn condition(&self, text: &str, flag: &str) -> Result<Condition> {
-        let (name, value) = typed::condition(text, flag)?;
-        let column = Column(typed::column(&self.table().schema.values, name, flag)?);
-        Ok(Condition {
-            column,
-            value: (!["NULL", "\\N"].contains(&value)).then(|| value.to_owned()),
-        })
-    }
-
     /// A result with a part for each batch of keys. `select` adds a key's items, `warm` asks for
     /// one's text, and the printer writes it.
     pub(crate) fn keyed<'a, T: 'a, P: FnMut(&T, &mut Vec<u8>) + 'a>(
@@ -184,18 +174,16 @@ impl Dataset {
         stream.select(self.table().schema.file_order.clone())
     }
 
-    pub(crate) fn as_of_rows<'a>(
-        &'a self,
-        when: When,
-        conditions: &'a [Condition],
-    ) -> RowStream<'a> {
+    pub(crate) fn as_of_rows<'a>(&'a self, when: When, terms: &'a Terms) -> RowStream<'a> {
         let table = self.table();
         let is_wanted = move |version: &&Version| {
-            when.selects(table, version)
-                && conditions.iter().all(|condition| condition.holds(table, version.row))
+            when.selects(table, version) && terms.hold_for_row(table, version.row)
         };
         self.stream(move |key, cursor, out| {
-            out.extend(self.standing(key, cursor).iter().filter(is_wanted))
+            let chain = self.standing(key, cursor);
+            if terms.hold_for_chain(table, chain) {
+                out.extend(chain.iter().filter(is_wanted));
+            }
         })
     }
 
@@ -229,7 +217,12 @@ impl Dataset {
 
     /// The keys that differ, each with its other columns before and after, or with `brief` only
     /// those that changed.
-    pub(crate) fn diff_rows(&self, from: When, to: When, brief: bool) -> RowStream<'_> {
+    pub(crate) fn diff_rows<'a>(
+        &'a self,
+        [from, to]: [When; 2],
+        terms: &'a Terms,
+        brief: bool,
+    ) -> RowStream<'a> {
         let (table, schema) = (self.table(), &self.table().schema);
         let attributes: Vec<Column> = schema.attributes().collect();
         let suffixed = |suffix| {
@@ -242,7 +235,9 @@ impl Dataset {
         };
         let names = [schema.names(&schema.key), vec!["change".into()], values].concat();
         let select = move |key, cursor: &mut Cursor, out: &mut Vec<Difference>| {
-            out.extend(query::difference(table, self.standing(key, cursor), from, to));
+            let chain = self.standing(key, cursor);
+            let found = query::difference(table, chain, from, to);
+            out.extend(found.filter(|found| found.fits(terms, table, chain, from, to)));
         };
         let key_leads = schema.key.iter().copied().eq((0..schema.key.len()).map(Column));
         let attribute_count = attributes.len();

@@ -21,14 +21,12 @@ use crate::words::{Lang, Result, Text, commands, sql as say};
 const EXPORT_MARK: &str = "# The settings of a table exported by `lalian sql suspects`.\n";
 
 impl Dataset {
-    /// The Spark script that does a run.
+    /// The Spark SQL of a run, for reading: without its guards, and with plain names.
     pub(crate) fn merge_sql(&self, run: RunId) -> Result<Vec<Line>> {
         self.confirm_sql_follows_job()?;
         let day = self.zipper.calendar.day(run).unwrap_or(Day(1));
-        self.warehouse().script(
-            &Script::Merge { day, keep: None, allow_gaps: false, allow_deletes: false },
-            Lang::En,
-        )
+        let script = Script::Merge { day, keep: None, allow_gaps: false, allow_deletes: false };
+        Ok(crate::sql::for_teaching(self.warehouse().script(&script, Lang::En)?))
     }
 
     /// A rule that the templates do not have is refused by name, and never left out.

@@ -68,6 +68,14 @@ impl ColumnSetting {
         }
     }
 
+    pub(crate) fn set_on_change(&mut self, on_change: OnChange) {
+        self.tracked = matches!(on_change, OnChange::Tracked | OnChange::Carried)
+            .then_some(on_change == OnChange::Tracked);
+        self.overwritten = (on_change != OnChange::OverwrittenWhileOpen)
+            .then_some(on_change == OnChange::Overwritten);
+        self.overwritten_while_open = (on_change == OnChange::OverwrittenWhileOpen).then_some(true);
+    }
+
     /// As it is written in the file, on one line.
     pub(crate) fn to_toml(&self) -> toml::Value {
         match &self.from {

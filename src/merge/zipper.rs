@@ -89,6 +89,17 @@ impl Zipper {
         }
     }
 
+    /// The columns that decide which of a key's rows wins and whether it deletes: each one's place
+    /// among the partitions' columns, and in a partition's record.
+    pub fn deciding_columns(&self) -> Vec<(usize, crate::table::Column)> {
+        let deletes = self.rules.deletes.as_ref().map(|deletes| deletes.column);
+        let both = [
+            deletes.zip(self.record.column(Extra::Delete)),
+            self.rules.order_by.zip(self.order_column),
+        ];
+        both.into_iter().flatten().collect()
+    }
+
     /// The runs from the base on, as SQL of this style would make them with these mistakes.
     pub fn plan(&self, style: SqlStyle, mistakes: &[Mistake]) -> Plan {
         Plan::new(&self.calendar.steps[self.calendar.base..], style, mistakes)

@@ -1,6 +1,6 @@
 //! Which versions are valid when.
 
-use crate::table::{Column, Instant, RowId, Table, Version};
+use crate::table::{Instant, Table, Version};
 
 /// The time that a question is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,18 +43,5 @@ impl When {
             When::During(first, last) => (start <= last) & (first < end),
             When::Current => end == Instant::OPEN,
         }
-    }
-}
-
-/// A column and the value that it must have; `None` is NULL.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Condition {
-    pub column: Column,
-    pub value: Option<String>,
-}
-
-impl Condition {
-    pub fn holds(&self, table: &Table, row: RowId) -> bool {
-        table.rows.field(row, self.column).value().as_deref() == self.value.as_deref()
     }
 }

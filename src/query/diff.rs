@@ -1,7 +1,8 @@
 //! How a key differs between two times.
 
-use super::When;
-use crate::table::{Table, Version};
+use super::{Happening, Terms, When};
+use crate::table::record::Field;
+use crate::table::{Column, Instant, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -25,6 +26,41 @@ pub struct Difference {
     pub change: Change,
     pub before: Option<Version>,
     pub after: Option<Version>,
+}
+
+impl Difference {
+    /// The columns that it changes, each with its old value and its new.
+    pub fn changes<'t>(
+        &self,
+        table: &'t Table,
+    ) -> impl Iterator<Item = (Column, Field<'t>, Field<'t>)> + use<'t> {
+        self.before
+            .zip(self.after)
+            .into_iter()
+            .flat_map(move |(before, after)| table.shown_changes(&before, &after))
+    }
+
+    /// Values may hold on either side. A change is one between the two sides, and anything else
+    /// must have happened between the two times.
+    pub fn fits(
+        &self,
+        terms: &Terms,
+        table: &Table,
+        chain: &[Version],
+        from: When,
+        to: When,
+    ) -> bool {
+        let [from, to] = [from, to]
+            .map(|when| if let When::During(_, last) = when { last } else { Instant::OPEN });
+        let happened = |happening: &Happening| match *happening {
+            Happening::Changed(wanted) => {
+                self.changes(table).any(|(own, ..)| wanted.is_none_or(|wanted| own == wanted))
+            }
+            other => other.holds(table, chain, (from.min(to), from.max(to))),
+        };
+        self.before.iter().chain(&self.after).any(|side| terms.hold_for_row(table, side.row))
+            && terms.happenings.iter().all(happened)
+    }
 }
 
 /// `None` if the key has the same values at both times, or is absent at both.

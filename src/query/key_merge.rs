@@ -14,6 +14,8 @@ pub enum Fate {
     /// The key is not in the snapshot; the row is the one that this closes.
     Absent,
     Duplicate,
+    /// A later event of the same run won.
+    Superseded,
     LeftOut,
     /// Its day never runs, or not yet.
     NotRun,
@@ -49,6 +51,9 @@ impl KeyMerge {
                 *fate = match outcome.verdict {
                     Verdict::LeftOut | Verdict::Untouched => Fate::LeftOut,
                     _ if arrival.marks.contains(Marks::LEFT_OUT) => Fate::LeftOut,
+                    _ if outcome.winner != Some(arrival.row) && zipper.rules.order_by.is_some() => {
+                        Fate::Superseded
+                    }
                     _ if outcome.winner != Some(arrival.row) => Fate::Duplicate,
                     Verdict::New => Fate::New,
                     Verdict::Changed => Fate::Changed,

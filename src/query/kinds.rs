@@ -1,6 +1,6 @@
 //! The same data as each kind of warehouse table: its changes, and what each kind would store.
 
-use crate::merge::{Cursor, Lens, RunId, Zipper};
+use crate::merge::{ByRun, Cursor, Lens, RunId, Zipper};
 use crate::table::{ByDay, Day, Instant, RowId, Table, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +119,8 @@ pub struct Storage {
     days: ByDay<Flow>,
     /// The bytes of a written date.
     date_bytes: usize,
+    /// The rows that start and end in each run, where a day has several.
+    by_run: ByRun<(u64, u64)>,
 }
 
 impl Storage {
@@ -128,6 +130,7 @@ impl Storage {
         let first = zipper.calendar.steps.first().map_or(Day(0), |step| zone.day(step.from));
         let parts = table.map_batches(|batch| {
             let (mut days, mut cursor) = (ByDay::<Flow>::default(), Cursor::default());
+            let (calendar, mut runs) = (&zipper.calendar, ByRun::<(u64, u64)>::default());
             for key in table.keys(batch) {
                 let chain = zipper.look(key, lens, RunId::LAST, &mut cursor);
                 for version in chain.iter().filter(|version| {
@@ -144,6 +147,12 @@ impl Storage {
                         days.entry(zone.day(version.end).max(first)).ends += 1;
                     }
                 }
+                for version in chain.iter().filter(|_| calendar.is_hourly()) {
+                    runs.entry(calendar.run_at(version.start).max(RunId(0))).0 += 1;
+                    if !version.is_open() {
+                        runs.entry(calendar.run_at(version.end)).1 += 1;
+                    }
+                }
                 for event in events(table, chain) {
                     let flow = days.entry(zone.day(event.at).max(first));
                     flow.updates += u64::from(event.operation == Operation::Update);
@@ -155,7 +164,7 @@ impl Storage {
                     .add(Size::of_row(table, event.row));
                 }
             }
-            days
+            (days, runs)
         });
         let add = |all: &mut Flow, part: &Flow| {
             all.opened.add(part.opened);
@@ -166,7 +175,10 @@ impl Storage {
             all.ends += part.ends;
         };
         Storage {
-            days: parts.iter().fold(ByDay::default(), |all, part| all.absorb(part, add)),
+            days: parts.iter().fold(ByDay::default(), |all, (part, _)| all.absorb(part, add)),
+            by_run: parts.iter().fold(ByRun::default(), |all, (_, part)| {
+                all.absorb(part, |all, part| *all = (all.0 + part.0, all.1 + part.1))
+            }),
             date_bytes: table.convention.start_text(zone.start_of(first)).len(),
         }
     }
@@ -185,8 +197,8 @@ impl Storage {
             deleted.add(flow.deleted);
             valid.add(flow.opened);
             valid = Size {
-                rows: valid.rows - flow.closed.rows,
-                bytes: valid.bytes - flow.closed.bytes,
+                rows: valid.rows.saturating_sub(flow.closed.rows),
+                bytes: valid.bytes.saturating_sub(flow.closed.bytes),
             };
             snapshots.add(valid);
         }
@@ -203,6 +215,23 @@ impl Storage {
             TableKind::Journal => Some(changes.widened(operation_bytes + self.date_bytes + 1)),
             TableKind::Slice => None,
         }
+    }
+
+    /// What it would store a year later, if the days after the first went on as they have.
+    pub fn size_in_a_year(&self, kind: TableKind, date: Day) -> Option<Size> {
+        let first = self.days.iter().find(|(_, flow)| flow.opened.rows > 0)?.0;
+        let usual = Some(date - first).filter(|days| *days > 0)?;
+        let mut longer = Storage { days: ByDay::default(), ..self.clone() };
+        for offset in 0..=usual + 365 {
+            let like = if offset == 0 { first } else { first + 1 + (offset - 1) % usual };
+            *longer.days.entry(first + offset) = self.days.cloned(like);
+        }
+        longer.size(kind, date + 365)
+    }
+
+    /// How many of the history's rows open and close in an hourly run.
+    pub fn activity_of_run(&self, run: RunId) -> (u64, u64) {
+        self.by_run.cloned(run)
     }
 
     /// How many of the history's rows open and close on a day.

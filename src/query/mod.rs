@@ -4,8 +4,14 @@ mod as_of;
 mod diff;
 mod key_merge;
 mod kinds;
+mod order;
+mod story;
+mod terms;
 
-pub use as_of::{Condition, When};
+pub use as_of::When;
 pub use diff::{Change, Difference, difference};
 pub use key_merge::{Fate, KeyMerge};
 pub use kinds::{Event, Operation, Size, Storage, TableKind, events};
+pub use order::{Order, SortBy};
+pub use story::{Entry, Story, Turn, changing_columns, of_column};
+pub use terms::{Condition, Happening, Operator, Terms, WORDS};

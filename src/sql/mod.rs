@@ -22,6 +22,24 @@ pub struct Line {
     pub phase: Option<Phase>,
 }
 
+/// A merge's script as far as its last phase, with plain names for the columns that it makes up.
+pub fn for_teaching(mut lines: Vec<Line>) -> Vec<Line> {
+    let first = lines.iter().position(|line| line.text == "WITH").unwrap_or(0);
+    lines.truncate(lines.iter().rposition(|line| line.phase.is_some()).map_or(0, |last| last + 1));
+    lines.drain(..first.min(lines.len()));
+    lines.extend(
+        [")", "SELECT * FROM new_rows;"].map(|text| Line { text: text.into(), phase: None }),
+    );
+    for line in &mut lines {
+        for (own, plain) in
+            [("lalian_row", "row_num"), ("lalian_rank", "row_rank"), ("lalian_", "is_")]
+        {
+            line.text = line.text.replace(own, plain);
+        }
+    }
+    lines
+}
+
 /// The part of a merge that a line does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {

@@ -198,6 +198,11 @@ impl Schema {
         matches!(self.role(column), Role::Supplied(_))
     }
 
+    /// Whether a column says something of its key, as one that the job makes up does not.
+    pub fn is_shown(&self, column: Column) -> bool {
+        !matches!(self.role(column), Role::Generated(_))
+    }
+
     pub fn start_column(&self) -> Column {
         Column(self.values.len())
     }
@@ -226,7 +231,7 @@ impl Schema {
 
     /// The first attribute after so many that says something of its key, as a surrogate does not.
     pub fn label_column(&self, skipped: usize) -> Option<Column> {
-        let is_telling = |column: &Column| !matches!(self.role(*column), Role::Generated(_));
+        let is_telling = |column: &Column| self.is_shown(*column);
         self.attributes().skip(skipped).find(is_telling).or(self.attributes().nth(skipped))
     }
 

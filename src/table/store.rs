@@ -156,6 +156,24 @@ impl Table {
         })
     }
 
+    /// The columns that a reader would see change between two versions, with both values.
+    pub fn shown_changes(
+        &self,
+        a: &Version,
+        b: &Version,
+    ) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> + use<'_> {
+        // A partition's row has nothing in the columns that the partitions do not supply.
+        let are_stored =
+            [a, b].iter().all(|version| self.rows.origin(version.row) != Origin::Partition);
+        let pairs = self.schema.columns().zip(self.values(a).zip(self.values(b)));
+        pairs.map(|(column, (a, b))| (column, a, b)).filter(move |(column, a, b)| {
+            a != b
+                && self.schema.is_shown(*column)
+                && !self.row_hashes.contains(column)
+                && (are_stored || self.schema.is_supplied(*column))
+        })
+    }
+
     /// Whether a row has new values for any of a version's overwritten columns.
     pub fn overwrites(&self, version: &Version, row: RowId) -> bool {
         self.differing(version, &Version { latest: row, latest_while_open: row, ..*version })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::scene::{Account, Scene};
 use super::tasks::{Task, Worker};
-use crate::check::{self, Audit, Cause};
+use crate::check::{self, Audit, Cause, Kind};
 use crate::merge::{Lens, RunId, Totals};
 use crate::query::Storage;
 
@@ -13,6 +13,7 @@ enum Stage {
     Totals([Totals; 2]),
     Audit(Arc<Audit>),
     Causes(Vec<Cause>),
+    Reproduced(usize, usize),
 }
 
 pub struct Analysis {
@@ -24,6 +25,8 @@ pub struct Analysis {
     pub expected: Option<Totals>,
     pub audit: Option<Arc<Audit>>,
     pub causes: Option<Vec<Cause>>,
+    /// How many keys the job gives as they are in the scene, of how many.
+    pub reproduced: Option<(usize, usize)>,
 }
 
 impl Analysis {
@@ -52,6 +55,11 @@ impl Analysis {
             }
             let audit = Arc::new(Audit::of(zipper, lens));
             deliver(Stage::Audit(audit.clone()));
+            let keys = scene.data.merged_keys();
+            deliver(Stage::Reproduced(
+                keys.saturating_sub(audit.keys_with(Kind::Differs).count()),
+                keys,
+            ));
             let causes = match &scene.account {
                 _ if progress.is_cancelled() => return,
                 Account::WhatIf(mistakes, plan) => {
@@ -67,7 +75,15 @@ impl Analysis {
             }
             deliver(Stage::Causes(causes));
         });
-        Analysis { task, storage: None, totals: None, expected: None, audit: None, causes: None }
+        Analysis {
+            task,
+            storage: None,
+            totals: None,
+            expected: None,
+            audit: None,
+            causes: None,
+            reproduced: None,
+        }
     }
 
     /// Takes the stages that are done; with `counts_only`, not those that name faults.
@@ -81,6 +97,7 @@ impl Analysis {
                     (self.totals, self.expected) = (Some(totals), Some(expected))
                 }
                 Stage::Audit(audit) => self.audit = Some(audit),
+                Stage::Reproduced(right, all) => self.reproduced = Some((right, all)),
                 Stage::Causes(causes) => self.causes = Some(causes),
             }
         }

@@ -1,11 +1,13 @@
 //! The whole program's state, and how input and finished work change it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
+use super::asking::question_menu;
 use super::draw::Layout;
 use super::explorer::Explorer;
 use super::keys::{self, Action};
@@ -14,6 +16,7 @@ use super::overlay::{Overlay, Reply};
 use super::scene::Account;
 use super::tasks::{Task, Wake, Worker};
 use super::theme::Theme;
+use crate::commands::questions::{Opening, Question};
 use crate::commands::{Dataset, built_in};
 use crate::job::Settings;
 use crate::source::{Location, Need};
@@ -37,9 +40,11 @@ pub enum Request {
 
 /// What a task that the user asked for comes back with.
 pub enum Done {
-    Loaded(Box<Dataset>, Box<Settings>),
+    Loaded(Box<Dataset>, Box<Opening>, Option<Question>),
+    /// The table would not open, and an answer may help.
+    Stuck(Error, Question, Box<Opening>),
     Repair(Account),
-    Saved(Text),
+    Saved(PathBuf),
 }
 
 pub struct App {
@@ -54,8 +59,13 @@ pub struct App {
     /// Where things were last drawn.
     pub layout: Layout,
     pub worker: Worker,
-    path: Option<PathBuf>,
-    pub flags: Settings,
+    pub opening: Opening,
+    /// What stands in the way while a question is on screen and no table is open.
+    stuck: Option<Error>,
+    /// The filters that have been typed, the latest last.
+    pub filters: Vec<String>,
+    /// The lessons that have been taken to their end.
+    pub finished: BTreeSet<usize>,
 }
 
 impl App {
@@ -76,11 +86,13 @@ impl App {
             requests: Vec::new(),
             layout: Layout::default(),
             worker: Worker::new(wake),
-            path,
-            flags: flags.clone(),
+            opening: Opening { path, flags },
+            stuck: None,
+            filters: Vec::new(),
+            finished: BTreeSet::new(),
         };
         match start {
-            Start::Table(..) => app.load(flags),
+            Start::Table(..) => app.load(app.opening.clone()),
             Start::Learn(lesson) => {
                 app.begin_lesson(lesson.unwrap_or(0));
                 if lesson.is_none() {
@@ -101,25 +113,32 @@ impl App {
             Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
     }
 
-    /// Loads the table with these flags, which become the current ones if it opens.
-    pub fn load(&mut self, flags: Settings) {
-        let path = self.path.clone();
+    /// Loads a table, whose path and flags become the current ones if it opens.
+    pub fn load(&mut self, opening: Opening) {
+        let is_first = self.explorer.is_none();
         self.start_task(say::loading(), move |progress| {
             let sample = || {
                 let sample = built_in::userhis();
-                Location { settings: flags.or(&sample.settings), ..sample }
+                Location { settings: opening.flags.or(&sample.settings), ..sample }
             };
-            let location = Location::find(path.as_deref(), &flags)?.unwrap_or_else(sample);
-            Ok(Done::Loaded(
-                Dataset::load(location, Need::Everything, progress)?.into(),
-                flags.into(),
-            ))
+            let location =
+                Location::find(opening.path.as_deref(), &opening.flags)?.unwrap_or_else(sample);
+            match Dataset::load(location, Need::Everything, progress) {
+                Ok(dataset) => {
+                    let doubt = is_first.then(|| opening.doubt(&dataset)).flatten();
+                    Ok(Done::Loaded(dataset.into(), opening.into(), doubt))
+                }
+                Err(error) => match is_first.then(|| opening.question(&error)).flatten() {
+                    Some(question) => Ok(Done::Stuck(error, question, opening.into())),
+                    None => Err(error),
+                },
+            }
         });
     }
 
     fn finish(&mut self, done: Result<Done>) {
         match (done, &mut self.explorer) {
-            (Ok(Done::Loaded(dataset, flags)), old) => {
+            (Ok(Done::Loaded(dataset, opening, doubt)), old) => {
                 let is_sample = !dataset.location().held.is_empty();
                 let note = dataset.notes.first().cloned().filter(|_| !is_sample);
                 let mut explorer = Explorer::new(Arc::from(dataset), is_sample, &self.worker);
@@ -130,14 +149,22 @@ impl App {
                 } else {
                     note.or(is_sample.then(say::sample_welcome))
                 };
-                (self.explorer, self.flags) = (Some(explorer), *flags);
+                (self.explorer, self.opening, self.stuck) = (Some(explorer), *opening, None);
+                self.overlay = doubt.map(question_menu).or(self.overlay.take());
                 // Freeing millions of rows would hold up the next frame.
                 self.worker.another(false).start::<()>(move |_, _| drop(old));
             }
             (Ok(Done::Repair(account)), Some(explorer)) => {
                 self.notice = Some(explorer.preview(account))
             }
-            (Ok(Done::Saved(notice)), _) => self.notice = Some(notice),
+            (Ok(Done::Saved(path)), Some(explorer)) => {
+                self.notice = Some(commands::created(path.display()));
+                explorer.saved_as = Some(path).filter(|_| explorer.is_saving_repair);
+            }
+            (Ok(Done::Stuck(error, question, opening)), _) => {
+                (self.stuck, self.opening, self.overlay) =
+                    (Some(error), *opening, Some(question_menu(question)));
+            }
             (Err(error), Some(_)) => self.overlay = Some(Overlay::Error(error)),
             (done, None) => self
                 .requests
@@ -163,7 +190,7 @@ impl App {
             Event::Key(key) if key.kind != KeyEventKind::Release => self.press(key),
             Event::Mouse(mouse) => self.point(mouse),
             // Pasted text is for the line being typed, and never a run of commands.
-            Event::Paste(text) if matches!(self.overlay, Some(Overlay::Prompt { .. })) => {
+            Event::Paste(text) if matches!(self.overlay, Some(Overlay::Prompt(_))) => {
                 text.chars()
                     .filter(|c| !c.is_control())
                     .take(500)
@@ -172,6 +199,10 @@ impl App {
             _ => {}
         }
         self.catch_up();
+        // A question that is left unanswered leaves its error.
+        if self.explorer.is_none() && self.overlay.is_none() && self.task.is_none() {
+            self.requests.push(Request::Quit(self.stuck.take()));
+        }
     }
 
     pub fn press(&mut self, key: KeyEvent) {
@@ -187,6 +218,7 @@ impl App {
         let is_urgent = key.modifiers.contains(KeyModifiers::CONTROL)
             && matches!(action, Some(Action::Quit | Action::Suspend));
         match self.overlay.as_mut().filter(|_| !is_urgent).map(|overlay| overlay.press(key)) {
+            None if !is_urgent && self.type_answer(key) => {}
             None => action.into_iter().for_each(|action| self.act(action)),
             Some(Reply::Stays) => {}
             Some(reply) => {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::explorer::{Explorer, View};
 use super::keys::Way;
 use crate::merge::{Calendar, Cursor, RunId, Step};
+use crate::query;
 use crate::table::{Day, Instant, Zone};
 
 const HOUR: i64 = Instant::HOUR;
@@ -42,6 +43,16 @@ impl Explorer {
     /// The day on which a run's versions start.
     pub fn day_of(&self, run: RunId) -> Day {
         self.zone().day(self.calendar().last_instant(run))
+    }
+
+    /// How many of the history's rows open and close in a run, once that has been counted.
+    pub fn activity(&self, run: RunId) -> Option<(u64, u64)> {
+        let storage = self.analysis.storage.as_ref()?;
+        Some(if self.calendar().is_hourly() {
+            storage.activity_of_run(run)
+        } else {
+            storage.activity(self.day_of(run))
+        })
     }
 
     pub fn slider(&self) -> Instant {
@@ -129,11 +140,12 @@ impl Explorer {
         let Some(key) = self.current() else { return false };
         let is_timed = self.table().convention.timed;
         let mut cursor = Cursor::default();
-        let edges = self
-            .scene
-            .chain(key, RunId::LAST, &mut cursor)
-            .iter()
-            .flat_map(|version| [version.start, version.end]);
+        let chain = self.scene.chain(key, RunId::LAST, &mut cursor);
+        let chain = self
+            .state
+            .chosen
+            .map_or(chain.to_vec(), |column| query::of_column(self.table(), chain, column));
+        let edges = chain.iter().flat_map(|version| [version.start, version.end]);
         let edges = edges
             .filter(|edge| *edge != Instant::OPEN && !edge.is_backdated())
             .map(|edge| if is_timed { edge } else { self.zone().end_of_its_day(edge) });

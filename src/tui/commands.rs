@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::app::{App, Done, Request};
-use super::explorer::{Explorer, View, Walk};
+use super::explorer::{Explorer, Page, View, Walk};
 use super::keys::{Action, Way};
 use super::listing::Filter;
 use super::overlay::{Choice, Overlay, Purpose, Reply, Saving};
 use super::scene::{Account, Scene};
+use crate::commands::questions::Opening;
 use crate::commands::{Goal, output_form};
 use crate::job::typed;
 use crate::merge::{Cursor, RunId};
@@ -16,23 +17,8 @@ use crate::query::When;
 use crate::sink::atomic;
 use crate::sql::Phase;
 use crate::table::{Instant, record};
-use crate::words::{Result, Text, commands, common, tui as say};
+use crate::words::{Result, Text, commands, common, job_form, tui as say};
 
-const EDITABLE: [&str; 13] = [
-    "key",
-    "start",
-    "end",
-    "ends",
-    "open-end",
-    "feed",
-    "unchanged",
-    "ignore",
-    "order-by",
-    "deleted-when",
-    "created",
-    "day-offset",
-    "through",
-];
 /// The frames over which a row moves in the slow merge.
 pub const MOVE_FRAMES: u8 = 6;
 
@@ -77,7 +63,7 @@ impl App {
             Action::FollowStep => explorer.state.slider = None,
             Action::Pin => {
                 explorer.state.pin = explorer.state.pin.is_none().then(|| explorer.slider());
-                explorer.state.view = View::Snapshot;
+                explorer.state.switch_to(View::Snapshot);
             }
             Action::Zoom(way) => explorer.zoom(way),
             Action::ZoomToFit => explorer.state.window = None,
@@ -87,19 +73,26 @@ impl App {
             Action::Page(way) => explorer.move_by(way, page),
             Action::End(way) => explorer.move_by(way, usize::MAX),
             Action::Columns(way) => explorer.move_across(way),
-            Action::Show(view) => explorer.state.view = view,
+            Action::Show(view) => explorer.state.switch_to(view),
             Action::NextView(way) => {
-                explorer.state.view = View::ALL
-                    [(explorer.state.view as usize + if way == Way::On { 1 } else { 4 }) % 5]
+                let next = explorer.state.view as usize + if way == Way::On { 1 } else { 4 };
+                explorer.state.switch_to(View::ALL[next % View::ALL.len()])
             }
-            Action::Enter => explorer.enter(),
+            Action::Enter => match explorer.state.page {
+                Some(Page::Job(line)) => self.overlay = explorer.job_menu(line, &self.opening),
+                _ => explorer.enter(),
+            },
+            Action::ChooseColumn => self.overlay = Some(explorer.column_menu()),
+            Action::Sort => self.overlay = Some(explorer.sort_menu()),
+            Action::ScrollRecord(way) => {
+                explorer.state.record_scroll =
+                    way.apply(explorer.state.record_scroll, 3, self.layout.most_scroll + 1)
+            }
             Action::Find => {
                 self.overlay = Some(Overlay::prompt(say::ask_find(), Purpose::Find, ""))
             }
             Action::FindAgain(way) => self.notice = explorer.find_again(way),
-            Action::Filter => {
-                self.overlay = Some(Overlay::prompt(say::ask_filter(), Purpose::Filter, ""))
-            }
+            Action::Filter => self.overlay = Some(explorer.filter_prompt(&self.filters)),
             Action::OnlyChanged => explorer.toggle_filter(Filter::Changed),
             Action::OnlyFaulty => match explorer.analysis.audit.clone() {
                 Some(audit) => explorer
@@ -127,14 +120,21 @@ impl App {
                         .map(|revision| Done::Repair(Account::Repair(revision)))
                 });
             }
+            Action::Save if matches!(explorer.state.page, Some(Page::Job(_))) => {
+                self.overlay = explorer.save_job_menu();
+                self.notice = self.overlay.is_none().then(job_form::no_home);
+            }
             Action::Save => self.overlay = Some(explorer.save_menu()),
             Action::Copy => {
                 let (text, rows) = explorer.rows_to_copy();
                 self.notice = Some(say::copied(common::rows(rows)));
                 self.requests.push(Request::Copy(text));
             }
-            Action::Assumptions => self.overlay = Some(explorer.settings_menu()),
-            Action::Reload => self.load(self.flags.clone()),
+            Action::Job => {
+                explorer.state.page =
+                    (!matches!(explorer.state.page, Some(Page::Job(_)))).then_some(Page::Job(0))
+            }
+            Action::Reload => self.load(self.opening.clone()),
             Action::Lessons => self.overlay = Some(self.lessons_menu()),
             Action::Cancel => explorer.clear(),
             Action::Quit | Action::Suspend | Action::Help => {}
@@ -142,22 +142,30 @@ impl App {
     }
 
     pub fn answer(&mut self, reply: Reply) {
+        if let Reply::Typed(Purpose::Filter, text) = &reply
+            && !text.is_empty()
+        {
+            self.filters.retain(|earlier| earlier != text);
+            self.filters.push(text.clone());
+        }
         let done = match reply {
             Reply::Chose(Choice::Lesson(lesson)) => return self.begin_lesson(lesson),
-            Reply::Chose(Choice::Answer(answer)) | Reply::Typed(Purpose::Answer, answer) => {
-                return self.judge(&answer);
+            Reply::Chose(Choice::Answer(answer)) => return self.judge(&answer),
+            Reply::Chose(Choice::Open(opening)) => return self.load(*opening),
+            Reply::Chose(Choice::SaveJob) => self.save_job(),
+            Reply::Chose(Choice::Edit(subject, value)) => {
+                let label = Text::plain(format!("{} =", subject.name()));
+                return self.overlay =
+                    Some(Overlay::prompt(label, Purpose::Setting(subject), value));
             }
-            Reply::Chose(Choice::Edit(name, value)) => {
-                return self.overlay = Some(Overlay::prompt(
-                    Text::plain(format!("{name} =")),
-                    Purpose::Setting(name),
-                    value,
-                ));
+            Reply::Typed(Purpose::Setting(subject), value) => {
+                let given = self
+                    .explorer
+                    .as_ref()
+                    .map_or(&self.opening.flags, |explorer| explorer.scene.data.settings());
+                let flags = subject.stating(&value, &self.opening.flags, given);
+                flags.map(|flags| self.load(Opening { flags, ..self.opening.clone() }))
             }
-            Reply::Typed(Purpose::Setting(name), value) => self
-                .flags
-                .with(name, Some(value.trim()).filter(|value| !value.is_empty()).map(Into::into))
-                .map(|flags| self.load(flags)),
             Reply::Typed(Purpose::Save(saving), path) if !path.trim().is_empty() => {
                 return self.save(saving, path.trim().into());
             }
@@ -172,12 +180,19 @@ impl App {
         }
     }
 
+    fn save_job(&mut self) -> Result<()> {
+        let Some(explorer) = &self.explorer else { return Ok(()) };
+        let (path, _) = explorer.scene.data.write_settings(true)?;
+        self.notice = Some(commands::created(path.display()));
+        Ok(())
+    }
+
     fn save(&mut self, saving: Saving, path: PathBuf) {
-        let Some(explorer) = &self.explorer else { return };
+        let Some(explorer) = &mut self.explorer else { return };
+        explorer.is_saving_repair = saving == Saving::Repair;
         let (scene, run, slider) = (explorer.scene.clone(), explorer.run(), explorer.slider());
         self.start_task(say::saving(), move |_| {
-            save(&scene, saving, &path, run, slider)
-                .map(|()| Done::Saved(commands::created(path.display())))
+            save(&scene, saving, &path, run, slider).map(|()| Done::Saved(path))
         });
     }
 }
@@ -215,6 +230,8 @@ impl Explorer {
     fn answer(&mut self, reply: Reply) -> Result<Option<Overlay>> {
         match reply {
             Reply::Chose(Choice::Try(mistake)) => self.try_mistake(mistake),
+            Reply::Chose(Choice::Column(column)) => self.state.chosen = column,
+            Reply::Chose(Choice::Sort(by)) => self.sort_from_top(by),
             Reply::Chose(Choice::Save(saving)) => {
                 let name = match saving {
                     Saving::Repair => "repaired".into(),
@@ -229,7 +246,7 @@ impl Explorer {
                     (!text.is_empty()).then(|| self.parse_filter(&text)).transpose()?
             }
             Reply::Typed(_, text) if text.is_empty() => {}
-            Reply::Typed(Purpose::Find, text) => self.find(&text)?,
+            Reply::Typed(Purpose::Find, text) => self.find(&text),
             Reply::Typed(Purpose::Date, text) => self.go_to(self.read_date(&text)?),
             _ => {}
         }
@@ -249,13 +266,15 @@ impl Explorer {
         in_this_year.map_or_else(|| read(text), Ok)
     }
 
-    /// Clears one thing: a search, the slow merge, the filter, the pin, the zoom, or a slider of
-    /// its own.
+    /// Clears one thing: a search, a page, the slow merge, the filter, the column, the pin, the zoom,
+    /// or a slider of its own.
     fn clear(&mut self) {
         let state = &mut self.state;
         let _ = self.search.take_if(|search| search.task.is_some()).is_some()
+            || state.page.take().is_some()
             || state.walk.take().is_some()
             || state.filter.take().is_some()
+            || state.chosen.take().is_some()
             || state.pin.take().is_some()
             || state.window.take().is_some()
             || state.slider.take().is_some();
@@ -272,7 +291,7 @@ impl Explorer {
             None => Some(Walk { phase: None, moving: 0 }),
             Some(walk) => next(walk).map(|phase| Walk { phase: Some(phase), moving: MOVE_FRAMES }),
         };
-        self.state.view = View::Merge;
+        self.state.switch_to(View::Merge);
     }
 
     fn switch_account(&mut self) -> Option<Text> {
@@ -326,15 +345,6 @@ impl Explorer {
                 .map(|(label, saving)| (label, Choice::Save(saving)))
                 .collect(),
         )
-    }
-
-    fn settings_menu(&self) -> Overlay {
-        let resolved = self.scene.data.resolved();
-        let item = |name: &'static str| {
-            let value = resolved.typed(name).join(",");
-            (Text::plain(format!("{name:13}{value}")), Choice::Edit(name, value))
-        };
-        Overlay::menu(say::assumptions_title(), EDITABLE.map(item).into())
     }
 
     /// The current key's rows as CSV: those on screen in the Snapshot view, else its whole chain.

@@ -4,7 +4,7 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout as Split, Rect};
 
 use super::app::App;
-use super::explorer::View;
+use super::explorer::{Page, View};
 use super::keys::Action;
 use super::views;
 use super::widgets::axis::Axis;
@@ -24,6 +24,8 @@ pub enum Target {
     CheckLine(usize),
     CheckKey(usize),
     Kind(usize),
+    Entry(usize),
+    JobLine(usize),
     Item(usize),
 }
 
@@ -36,7 +38,9 @@ pub struct Layout {
     /// How many keys were on screen, and the first of them.
     pub page: usize,
     pub top: Option<KeyId>,
-    /// How far the help can scroll.
+    /// The timeline's axis, if one is on screen, with which the slider lines up.
+    pub axis: Option<Axis>,
+    /// How far the help, or a key's record, can scroll.
     pub most_scroll: usize,
 }
 
@@ -80,10 +84,16 @@ impl App {
         ])
         .areas(area);
         header::draw(canvas, top, self.explorer.as_ref());
-        caption.iter().for_each(|caption| caption.draw(canvas, lesson_area));
+        let answer_cursor = caption.and_then(|caption| caption.draw(canvas, lesson_area));
         match (&self.explorer, &self.task) {
             (Some(explorer), _) => {
                 match explorer.state.view {
+                    _ if let Some(Page::Job(line)) = explorer.state.page => {
+                        views::job::draw(canvas, body, explorer, line)
+                    }
+                    _ if let Some(page) = &explorer.key_page => {
+                        views::key::draw(canvas, body, explorer, page)
+                    }
                     View::Timeline => views::timeline::draw(canvas, body, explorer),
                     View::Merge if explorer.state.walk.is_some() => {
                         views::walk::draw(canvas, body, explorer)
@@ -100,7 +110,8 @@ impl App {
             }
             (None, None) => {}
         }
-        let cursor = footer::draw(canvas, bottom, self);
+        let cursor =
+            footer::draw(canvas, bottom, self).or(answer_cursor.filter(|_| self.overlay.is_none()));
         self.overlay.iter().for_each(|overlay| overlays::draw(canvas, area, overlay));
         cursor
     }

@@ -1,15 +1,18 @@
 //! The state of an open table: the view, the two clocks, the selection and the filters.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::analysis::Analysis;
+use super::key_page::KeyPage;
 use super::keys::Way;
 use super::listing::{Filter, Found, Listing, Query, Scope};
 use super::scene::{Account, Scene};
 use super::tasks::{Task, Worker};
 use crate::commands::Dataset;
+use crate::commands::job_form::FormLine;
 use crate::merge::{Cursor, RunId};
-use crate::query::{Condition, TableKind, When};
+use crate::query::{Condition, Operator, Order, SortBy, TableKind, Terms, When};
 use crate::sql::Phase;
 use crate::table::{Column, Day, Instant, KeyId, Table};
 use crate::words::{Text, tui as say};
@@ -52,6 +55,13 @@ pub struct Walk {
     pub moving: u8,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Page {
+    Key,
+    /// With the line under the cursor.
+    Job(usize),
+}
+
 /// Where the user is looking. It carries across views, accounts and reloads.
 #[derive(Clone, Debug, Default)]
 pub struct ViewState {
@@ -65,13 +75,35 @@ pub struct ViewState {
     pub window: Option<(Instant, Instant)>,
     pub selected: KeyId,
     pub top: KeyId,
-    /// The first of the columns that scroll.
-    pub column: usize,
+    /// In each view, the first of the columns that scroll.
+    pub scrolled: [usize; View::ALL.len()],
+    /// The one column that is being followed.
+    pub chosen: Option<Column>,
+    pub sort: SortBy,
+    /// What lies over the view.
+    pub page: Option<Page>,
+    /// On a key's page, the change that was chosen, and where that left the slider.
+    pub entry: Option<(Instant, usize)>,
+    pub record_scroll: usize,
     pub filter: Option<Filter>,
     /// The line of the Check view, and which of its keys.
     pub check: (usize, usize),
     pub kind: usize,
     pub walk: Option<Walk>,
+}
+
+impl ViewState {
+    pub fn is_on_key(&self) -> bool {
+        self.page == Some(Page::Key)
+    }
+
+    pub fn first_column(&self) -> usize {
+        self.scrolled[self.view as usize]
+    }
+
+    pub fn switch_to(&mut self, view: View) {
+        (self.view, self.page) = (view, None);
+    }
 }
 
 pub struct Search {
@@ -93,21 +125,33 @@ pub struct Explorer {
     pub slice: Listing,
     pub search: Option<Search>,
     pub worker: Worker,
+    pub key_page: Option<KeyPage>,
+    /// The lines of the job's page.
+    pub form: Vec<FormLine>,
+    pub is_sample: bool,
+    /// Whether the file that is being saved is the repair, and where that has been saved.
+    pub is_saving_repair: bool,
+    pub saved_as: Option<PathBuf>,
+    order: Arc<Order>,
+    pub sorting: Option<Task<Order>>,
     /// The column to slice by until the user picks another.
     slice_column: usize,
 }
 
 impl Explorer {
-    pub fn new(data: Arc<Dataset>, at_first_day: bool, worker: &Worker) -> Explorer {
+    pub fn new(data: Arc<Dataset>, is_sample: bool, worker: &Worker) -> Explorer {
         let is_small = data.table().index.row_count() <= SMALL;
         let calendar = &data.zipper.calendar;
         let last = if data.has_history() { calendar.merged } else { calendar.steps.len() };
         let state = ViewState {
-            step: if at_first_day { 0 } else { last.saturating_sub(1) },
+            step: if is_sample { 0 } else { last.saturating_sub(1) },
+            // The sample's key that changes on every day.
+            selected: is_sample.then(|| data.find_key("004").ok()).flatten().unwrap_or_default(),
             ..ViewState::default()
         };
         let (slice_column, scene, worker) =
             (fewest_values(data.table()), Arc::new(Scene::plain(data)), worker.another(is_small));
+        let order = Arc::<Order>::default();
         let listing = || {
             Listing::new(
                 Query {
@@ -115,6 +159,7 @@ impl Explorer {
                     through: RunId::LAST,
                     scope: Scope::All,
                     filters: Vec::new(),
+                    order: order.clone(),
                 },
                 worker.another(false),
             )
@@ -122,6 +167,13 @@ impl Explorer {
         let (listing, slice, analysis) =
             (listing(), listing(), Analysis::start(scene.clone(), &worker));
         let mut explorer = Explorer {
+            form: scene.data.job_form(),
+            key_page: None,
+            is_sample,
+            is_saving_repair: false,
+            saved_as: None,
+            order,
+            sorting: None,
             scene,
             state,
             is_playing: false,
@@ -133,6 +185,7 @@ impl Explorer {
             worker,
             slice_column,
         };
+        explorer.sort(SortBy::Key);
         explorer.catch_up();
         explorer
     }
@@ -163,8 +216,42 @@ impl Explorer {
             selected: same_key(old.state.selected),
             top: same_key(old.state.top),
             check: (0, 0),
+            chosen: old
+                .state
+                .chosen
+                .and_then(|column| self.table().schema.find(old.table().schema.name(column))),
             ..old.state.clone()
         };
+        if self.state.sort != SortBy::Key {
+            self.sort(self.state.sort);
+        }
+    }
+
+    /// The list keeps its old order until the new one is ready.
+    pub fn sort(&mut self, by: SortBy) {
+        let (scene, worker) = (self.scene.clone(), self.worker.another(false));
+        self.state.sort = by;
+        self.sorting = Some(
+            worker.start(move |_, deliver| deliver(Order::of(scene.zipper(), scene.lens(), by))),
+        );
+    }
+
+    /// Whoever is at the top of the list stays at the top.
+    fn collect_order(&mut self) {
+        let Some(order) = self.sorting.as_ref().and_then(Task::take) else { return };
+        if self.order.place(self.state.selected) == 0 {
+            (self.state.selected, self.state.top) = (order.key(0), order.key(0));
+        }
+        self.sorting = None;
+        if !order.is_the_indexs() || !self.order.is_the_indexs() {
+            self.order = order.into();
+        }
+    }
+
+    /// Goes to the top of the list, whichever key is there once it has been sorted.
+    pub fn sort_from_top(&mut self, by: SortBy) {
+        (self.state.selected, self.state.page) = (self.order.key(0), None);
+        self.sort(by);
     }
 
     pub fn table(&self) -> &Table {
@@ -175,7 +262,7 @@ impl Explorer {
         self.scene = Arc::new(Scene { data: self.scene.data.clone(), account });
         self.analysis = Analysis::start(self.scene.clone(), &self.worker);
         self.state.filter.take_if(|filter| matches!(filter, Filter::Among(..)));
-        self.state.check = (0, 0);
+        (self.state.check, self.saved_as) = ((0, 0), None);
     }
 
     pub fn blindfold(&mut self, is_on: bool) {
@@ -201,8 +288,8 @@ impl Explorer {
     pub fn slice_condition(&self) -> Option<Condition> {
         let (table, when) = (self.table(), When::at(self.zone().end_of(self.tables_day())));
         let attributes: Vec<Column> = table.schema.attributes().collect();
-        let column =
-            *attributes.get((self.slice_column + self.state.column) % attributes.len().max(1))?;
+        let column = *attributes
+            .get((self.slice_column + self.state.first_column()) % attributes.len().max(1))?;
         let key = KeyId(self.state.selected.0.min(table.key_count().checked_sub(1)?));
         let valid = self
             .scene
@@ -212,6 +299,7 @@ impl Explorer {
             .map(|version| version.row);
         Some(Condition {
             column,
+            operator: Operator::Equal,
             value: table
                 .rows
                 .field(valid.unwrap_or(table.index.rows(key)[0]), column)
@@ -223,25 +311,33 @@ impl Explorer {
     /// Takes the results of background work, and asks again for whatever has changed.
     pub fn catch_up(&mut self) {
         self.analysis.collect(self.is_blindfolded);
+        self.collect_order();
         let (state, day) = (&self.state, self.tables_day());
         let query = |scope, filters| Query {
             scene: self.scene.clone(),
             through: self.run(),
             scope,
             filters,
+            order: self.order.clone(),
         };
         let slice = (state.view == View::Tables).then(|| {
             query(
                 Scope::Valid(self.zone().end_of(day)),
-                self.slice_condition().map(Filter::Value).into_iter().collect(),
+                vec![Filter::Terms(
+                    String::new(),
+                    Terms {
+                        conditions: Vec::from_iter(self.slice_condition()),
+                        ..Terms::default()
+                    },
+                )],
             )
         });
         let scope = match (state.view, self.kind()) {
             (View::Timeline | View::Check, _) | (View::Tables, TableKind::Slice) => Scope::All,
             (View::Merge, _) => Scope::Merged,
-            (View::Snapshot, _) => state
-                .pin
-                .map_or(Scope::Valid(self.slider()), |pin| Scope::Differing(pin, self.slider())),
+            (View::Snapshot, _) => state.pin.map_or(Scope::Valid(self.slider()), |pin| {
+                Scope::Differing(pin, self.slider(), state.chosen)
+            }),
             (View::Tables, TableKind::Incremental) => Scope::ChangedOn(day),
             (View::Tables, TableKind::Zipper | TableKind::Journal) => Scope::Begun(day),
             (View::Tables, _) => Scope::Valid(self.zone().end_of(day)),
@@ -252,6 +348,7 @@ impl Explorer {
         );
         self.listing.follow(listed);
         self.slice.follow(slice);
+        self.follow_key();
     }
 }
 

@@ -56,6 +56,9 @@ pub enum Action {
     Filter,
     OnlyChanged,
     OnlyFaulty,
+    ChooseColumn,
+    Sort,
+    ScrollRecord(Way),
     Fault(Way),
     SwitchAccount,
     Walk,
@@ -64,7 +67,7 @@ pub enum Action {
     PreviewRepair,
     Save,
     Copy,
-    Assumptions,
+    Job,
     Reload,
     Lessons,
     Help,
@@ -81,21 +84,15 @@ pub struct Binding {
     /// Other keys that do the same, left out of the footer.
     pub aliases: &'static [(&'static str, Action)],
     pub help: Words,
-    /// A word for the footer, and the views in which it is shown there.
-    pub footer: Option<(Words, &'static [View])>,
 }
 
 const fn bind(keys: &'static [(&'static str, Action)], help: Words) -> Binding {
-    Binding { keys, aliases: &[], help, footer: None }
+    Binding { keys, aliases: &[], help }
 }
 
 impl Binding {
     const fn or(self, aliases: &'static [(&'static str, Action)]) -> Binding {
         Binding { aliases, ..self }
-    }
-
-    const fn hint(self, word: Words, views: &'static [View]) -> Binding {
-        Binding { footer: Some((word, views)), ..self }
     }
 
     pub fn label(&self, theme: &Theme, with_aliases: bool) -> String {
@@ -118,18 +115,15 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
         (
             say::group_time,
             &[
-                bind(&[("[", Step(Back)), ("]", Step(On))], say::step)
-                    .hint(say::step_word, &[Timeline, Merge, Snapshot]),
+                bind(&[("[", Step(Back)), ("]", Step(On))], say::step),
                 bind(&[("{", StepToEnd(Back)), ("}", StepToEnd(On))], say::step_to_end),
-                bind(&[("Left", Slide(Back)), ("Right", Slide(On))], say::slide)
-                    .hint(say::slide_word, &[Timeline, Snapshot, Tables]),
+                bind(&[("Left", Slide(Back)), ("Right", Slide(On))], say::slide),
                 bind(&[("H", SlideFar(Back)), ("L", SlideFar(On))], say::slide_far),
-                bind(&[("Space", Play)], say::play).hint(say::play_word, &[Timeline, Merge]),
-                bind(&[("d", TypeDate)], say::type_date)
-                    .hint(say::type_date_word, &[Snapshot, Tables]),
+                bind(&[("Space", Play)], say::play),
+                bind(&[("d", TypeDate)], say::type_date),
                 bind(&[(",", KeysChange(Back)), (".", KeysChange(On))], say::keys_change),
                 bind(&[("=", FollowStep)], say::follow_step),
-                bind(&[("p", Pin)], say::pin).hint(say::pin_word, &[Snapshot]),
+                bind(&[("p", Pin)], say::pin),
                 bind(&[("-", Zoom(Back)), ("+", Zoom(On))], say::zoom),
                 bind(&[("<", Pan(Back)), (">", Pan(On))], say::pan),
                 bind(&[("0", ZoomToFit)], say::zoom_to_fit),
@@ -150,33 +144,32 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
                 ),
                 bind(&[("Tab", NextView(On)), ("Shift-Tab", NextView(Back))], say::next_view),
                 bind(&[("j", Line(On)), ("k", Line(Back))], say::line)
-                    .or(&[("Down", Line(On)), ("Up", Line(Back))])
-                    .hint(say::line_word, &[Check, Tables]),
+                    .or(&[("Down", Line(On)), ("Up", Line(Back))]),
                 bind(&[("Ctrl-d", HalfPage(On)), ("Ctrl-u", HalfPage(Back))], say::half_page),
                 bind(&[("PgDn", Page(On)), ("PgUp", Page(Back))], say::page),
                 bind(&[("g", End(Back)), ("G", End(On))], say::end)
                     .or(&[("Home", End(Back)), ("End", End(On))]),
-                bind(&[("h", Columns(Back)), ("l", Columns(On))], say::columns)
-                    .hint(say::columns_word, &[Check]),
-                bind(&[("Enter", Enter)], say::enter).hint(say::enter_word, &[Check]),
-                bind(&[("/", Find)], say::find).hint(say::find_word, &[Timeline, Snapshot]),
+                bind(&[("h", Columns(Back)), ("l", Columns(On))], say::columns),
+                bind(&[("Enter", Enter)], say::enter),
+                bind(&[("/", Find)], say::find),
                 bind(&[("n", FindAgain(On)), ("N", FindAgain(Back))], say::find_again),
-                bind(&[("&", Filter)], say::filter).hint(say::filter_word, &[Snapshot]),
+                bind(&[("&", Filter)], say::filter),
                 bind(&[("c", OnlyChanged)], say::only_changed),
                 bind(&[("f", OnlyFaulty)], say::only_faulty),
+                bind(&[("C", ChooseColumn)], say::choose_column),
+                bind(&[("S", Sort)], say::sort),
+                bind(&[("J", ScrollRecord(On)), ("K", ScrollRecord(Back))], say::scroll_record),
             ],
         ),
         (
             say::group_debug,
             &[
-                bind(&[("m", Walk)], say::walk).hint(say::walk_word, &[Merge]),
-                bind(&[("e", Fault(On)), ("E", Fault(Back))], say::fault)
-                    .hint(say::fault_word, &[Timeline]),
+                bind(&[("m", Walk)], say::walk),
+                bind(&[("e", Fault(On)), ("E", Fault(Back))], say::fault),
                 bind(&[("v", SwitchAccount)], say::switch_account),
-                bind(&[("w", WhatIf)], say::what_if)
-                    .hint(say::what_if_word, &[Timeline, Merge, Check]),
+                bind(&[("w", WhatIf)], say::what_if),
                 bind(&[("u", Undo)], say::undo),
-                bind(&[("R", PreviewRepair)], say::preview_repair).hint(say::repair_word, &[Check]),
+                bind(&[("R", PreviewRepair)], say::preview_repair),
                 bind(&[("s", Save)], say::save),
             ],
         ),
@@ -184,15 +177,13 @@ pub const GROUPS: [(Words, &[Binding]); 4] = {
             say::group_other,
             &[
                 bind(&[("y", Copy)], say::copy),
-                bind(&[("o", Assumptions)], say::assumptions),
+                bind(&[("o", Job)], say::assumptions),
                 bind(&[("r", Reload)], say::reload),
                 bind(&[("t", Lessons)], say::lessons),
                 bind(&[("Esc", Cancel)], say::cancel),
                 bind(&[("Ctrl-z", Suspend)], say::suspend),
-                bind(&[("?", Help)], say::help).hint(say::help_word, &View::ALL),
-                bind(&[("q", Quit)], say::quit)
-                    .or(&[("Ctrl-c", Quit)])
-                    .hint(say::quit_word, &View::ALL),
+                bind(&[("?", Help)], say::help),
+                bind(&[("q", Quit)], say::quit).or(&[("Ctrl-c", Quit)]),
             ],
         ),
     ]

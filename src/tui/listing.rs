@@ -1,5 +1,6 @@
 //! Which keys a view lists. The next few are found at once; all of them, in the background.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant as Clock};
 
@@ -9,9 +10,9 @@ use super::keys::Way;
 use super::scene::Scene;
 use super::tasks::{Task, Worker};
 use crate::merge::{Cursor, RunId};
-use crate::query::{self, Condition, Size, When};
+use crate::query::{self, Change, Difference, Order, Size, Terms, When};
 use crate::source::Progress;
-use crate::table::{Day, Instant, KeyId, Version};
+use crate::table::{Column, Day, Instant, KeyId, Table, Version};
 use crate::words::Text;
 
 /// How long one walk may look for keys before it settles for those it has.
@@ -25,7 +26,8 @@ pub enum Scope {
     /// Keys that the step's run touches.
     Merged,
     Valid(Instant),
-    Differing(Instant, Instant),
+    /// In one column, if it is given.
+    Differing(Instant, Instant, Option<Column>),
     /// Keys that have any version by the end of a day.
     Begun(Day),
     ChangedOn(Day),
@@ -35,7 +37,8 @@ pub enum Scope {
 pub enum Filter {
     Key(String),
     Text(String),
-    Value(Condition),
+    /// As they were typed, and as they were read.
+    Terms(String, Terms),
     /// Keys that change on the step's day.
     Changed,
     Among(Arc<Vec<KeyId>>, Text),
@@ -47,6 +50,7 @@ pub struct Query {
     pub through: RunId,
     pub scope: Scope,
     pub filters: Vec<Filter>,
+    pub order: Arc<Order>,
 }
 
 impl Query {
@@ -59,18 +63,30 @@ impl Query {
             }
         };
         Arc::ptr_eq(&self.scene, &other.scene)
+            && Arc::ptr_eq(&self.order, &other.order)
             && (self.scope, self.filters.len()) == (other.scope, other.filters.len())
             && (self.through == other.through
-                || (self.scope == Scope::All && !self.filters.contains(&Filter::Changed)))
+                || (self.scope == Scope::All && !self.looks_at_chains()))
             && self.filters.iter().zip(&other.filters).all(same_filter)
     }
 
-    /// The size of the key's rows in the list, if it is listed.
-    pub fn measure(&self, key: KeyId, cursor: &mut Cursor) -> Option<Size> {
+    fn terms(&self) -> impl Iterator<Item = &Terms> {
+        self.filters.iter().filter_map(|filter| {
+            if let Filter::Terms(_, terms) = filter { Some(terms) } else { None }
+        })
+    }
+
+    fn looks_at_chains(&self) -> bool {
+        self.filters.contains(&Filter::Changed)
+            || self.terms().any(|terms| !terms.happenings.is_empty())
+    }
+
+    /// The size of the key's rows in the list, if it is listed. A difference is counted in `counts`.
+    fn measure(&self, key: KeyId, cursor: &mut Cursor, counts: &mut ChangeCounts) -> Option<Size> {
         let (table, one) = (self.scene.table(), Size { rows: 1, bytes: 0 });
         let holds = |filter: &Filter, row| match filter {
             Filter::Text(text) => memmem::find(table.rows.values(row), text.as_bytes()).is_some(),
-            Filter::Value(condition) => condition.holds(table, row),
+            Filter::Terms(_, terms) => terms.hold_for_row(table, row),
             _ => true,
         };
         let is_possible = |filter: &Filter| match filter {
@@ -82,7 +98,7 @@ impl Query {
             return None;
         }
         let wants_changed = self.filters.contains(&Filter::Changed);
-        if self.scope == Scope::All && !wants_changed {
+        if self.scope == Scope::All && !self.looks_at_chains() {
             return Some(one);
         }
         let chain = self.scene.chain(key, self.through, cursor);
@@ -92,14 +108,27 @@ impl Query {
             .flat_map(|version| [version.start, version.end])
             .filter(|edge| *edge != Instant::OPEN);
         let is_changed_by_run = edges.clone().any(|edge| calendar.run_at(edge) == self.through);
+        let is_a_diff = matches!(self.scope, Scope::Differing(..));
         let is_listed = match self.scope {
+            _ if !is_a_diff && !self.terms().all(|terms| terms.hold_for_chain(table, chain)) => {
+                false
+            }
             _ if wants_changed && !is_changed_by_run => false,
             Scope::All => true,
             Scope::Merged => is_changed_by_run || !cursor.rows.arrivals_on(self.through).is_empty(),
             Scope::ChangedOn(day) => edges.any(|edge| zone.day(edge) == day),
             Scope::Begun(day) => chain.first().is_some_and(|first| first.start <= zone.end_of(day)),
-            Scope::Differing(from, to) => {
-                query::difference(table, chain, When::at(from), When::at(to)).is_some()
+            Scope::Differing(from, to, chosen) => {
+                let [from, to] = [from, to].map(When::at);
+                let found = query::difference(table, chain, from, to)?;
+                let is_listed = self.terms().all(|terms| found.fits(terms, table, chain, from, to))
+                    && chosen.is_none_or(|chosen| {
+                        found.changes(table).any(|(column, ..)| column == chosen)
+                    });
+                if is_listed {
+                    counts.count(table, &found);
+                }
+                is_listed
             }
             Scope::Valid(at) => {
                 let mut size = Size::default();
@@ -124,20 +153,25 @@ impl Query {
         let parts = table.map_batches(|batch| {
             progress.advance(batch.len() as u64).ok()?;
             let (mut cursor, mut found) = (Cursor::default(), Found::default());
-            for (key, size) in
-                table.keys(batch).filter_map(|key| Some((key, self.measure(key, &mut cursor)?)))
-            {
-                found.keys.push(key);
-                found.size.add(size);
+            for key in table.keys(batch) {
+                if let Some(size) = self.measure(key, &mut cursor, &mut found.counts) {
+                    found.keys.push(key);
+                    found.size.add(size);
+                }
             }
             Some(found)
         });
-        parts.into_iter().try_fold(Found::default(), |mut all, part| {
+        let mut all = parts.into_iter().try_fold(Found::default(), |mut all, part| {
             let mut part = part?;
             all.keys.append(&mut part.keys);
             all.size.add(part.size);
+            all.counts.add(&part.counts);
             Some(all)
-        })
+        })?;
+        if !self.order.is_the_indexs() {
+            all.keys.sort_by_cached_key(|key| self.order.place(*key));
+        }
+        Some(all)
     }
 }
 
@@ -145,6 +179,33 @@ impl Query {
 pub struct Found {
     pub keys: Vec<KeyId>,
     pub size: Size,
+    pub counts: ChangeCounts,
+}
+
+/// How many keys of a diff were added and removed, and how many changed in each column.
+#[derive(Debug, Default)]
+pub struct ChangeCounts {
+    pub added: u64,
+    pub removed: u64,
+    pub by_column: BTreeMap<Column, u64>,
+}
+
+impl ChangeCounts {
+    fn count(&mut self, table: &Table, found: &Difference) {
+        self.added += u64::from(found.change == Change::Added);
+        self.removed += u64::from(found.change == Change::Removed);
+        found
+            .changes(table)
+            .for_each(|(column, ..)| *self.by_column.entry(column).or_default() += 1);
+    }
+
+    fn add(&mut self, other: &ChangeCounts) {
+        (self.added, self.removed) = (self.added + other.added, self.removed + other.removed);
+        other
+            .by_column
+            .iter()
+            .for_each(|(column, count)| *self.by_column.entry(*column).or_default() += count);
+    }
 }
 
 pub struct Listing {
@@ -202,28 +263,32 @@ impl Listing {
 
     /// The listed keys from `from` on, or back, itself included.
     pub fn walk(&self, from: KeyId, way: Way) -> Box<dyn Iterator<Item = KeyId> + '_> {
+        let (order, from) = (&self.query.order, self.query.order.place(from));
         if let Some(Found { keys, .. }) = &self.found {
+            let before = |place: u32| keys.partition_point(|key| order.place(*key) < place);
             return match way {
-                Way::On => {
-                    Box::new(keys[keys.partition_point(|key| *key < from)..].iter().copied())
-                }
-                Way::Back => {
-                    Box::new(keys[..keys.partition_point(|key| *key <= from)].iter().rev().copied())
-                }
+                Way::On => Box::new(keys[before(from)..].iter().copied()),
+                Way::Back => Box::new(keys[..before(from.saturating_add(1))].iter().rev().copied()),
             };
         }
         let count = self.query.scene.table().key_count();
-        let keys: Box<dyn Iterator<Item = u32>> = if way == Way::On {
-            Box::new(from.0..count)
-        } else {
-            Box::new((0..count.min(from.0.saturating_add(1))).rev())
+        let places: Box<dyn Iterator<Item = u32>> = match way {
+            Way::On => Box::new(from..count),
+            Way::Back => Box::new((0..count.min(from.saturating_add(1))).rev()),
         };
         let (began, mut cursor, is_free) = (Clock::now(), Cursor::default(), self.is_everything());
-        let in_time =
-            keys.take_while(move |key| is_free || key % 32 != 0 || began.elapsed() < PATIENCE);
-        Box::new(
-            in_time.map(KeyId).filter(move |&key| self.query.measure(key, &mut cursor).is_some()),
-        )
+        let in_time = places
+            .take_while(move |place| is_free || place % 32 != 0 || began.elapsed() < PATIENCE);
+        let is_listed = move |key: &KeyId| {
+            self.query.measure(*key, &mut cursor, &mut ChangeCounts::default()).is_some()
+        };
+        Box::new(in_time.map(|place| order.key(place)).filter(is_listed))
+    }
+
+    /// The first or the last of all keys, in the list's order.
+    pub fn end(&self, way: Way) -> KeyId {
+        let last = self.query.scene.table().key_count().saturating_sub(1);
+        self.query.order.key(if way == Way::On { last } else { 0 })
     }
 
     /// The listed key that stands for `key`: itself, or else the next, or else the last.
@@ -263,8 +328,11 @@ impl Listing {
                 .collect::<Vec<_>>()
         };
         let (before, after) = (others(Way::Back), others(Way::On));
-        let above =
-            before.iter().take_while(|&&key| key >= top && add(key, Way::Back, true)).count();
+        let place = |key: KeyId| self.query.order.place(key);
+        let above = before
+            .iter()
+            .take_while(|&&key| place(key) >= place(top) && add(key, Way::Back, true))
+            .count();
         let _ = after.iter().all(|&key| add(key, Way::On, false));
         let _ = before[above..].iter().all(|&key| add(key, Way::Back, true));
         page.into()

@@ -2,16 +2,19 @@
 
 mod analysis;
 mod app;
+mod asking;
 mod clocks;
 mod commands;
 mod draw;
 mod explorer;
+mod key_page;
 mod keys;
 mod learn;
 mod listing;
 mod mouse;
 mod navigate;
 mod overlay;
+mod prompt;
 mod scene;
 mod tasks;
 mod terminal;

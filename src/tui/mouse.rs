@@ -5,6 +5,7 @@ use ratatui::layout::Position;
 
 use super::app::App;
 use super::draw::Target;
+use super::explorer::Page;
 use super::keys::{Action, Way};
 use super::overlay::Overlay;
 
@@ -62,6 +63,8 @@ impl App {
             }
             Target::CheckLine(line) => explorer.state.check = (line, 0),
             Target::CheckKey(key) => explorer.state.check.1 = key,
+            Target::Entry(entry) => explorer.choose_entry(entry),
+            Target::JobLine(line) => explorer.state.page = Some(Page::Job(line)),
             Target::Kind(kind) => explorer.state.kind = kind,
             Target::Action(_) | Target::Item(_) => {}
         }

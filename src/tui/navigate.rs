@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::explorer::{Explorer, Search, View};
+use super::explorer::{Explorer, Page, Search, View};
 use super::keys::Way;
 use super::listing::{Filter, Query, Scope};
 use crate::check::agrees;
 use crate::commands::Dataset;
 use crate::merge::{Cursor, RunId};
-use crate::query::TableKind;
+use crate::query::{TableKind, Terms};
 use crate::table::{Instant, Key, KeyId};
 use crate::words::{Result, Text, tui as say};
 
@@ -23,6 +23,11 @@ pub enum CheckLine {
 
 impl Explorer {
     pub fn move_by(&mut self, way: Way, lines: usize) {
+        match &mut self.state.page {
+            Some(Page::Key) => return self.move_among_changes(way, lines),
+            Some(Page::Job(line)) => return *line = way.apply(*line, lines, self.form.len()),
+            None => {}
+        }
         match self.state.view {
             View::Check => {
                 self.state.check =
@@ -32,11 +37,7 @@ impl Explorer {
                 self.state.kind = way.apply(self.state.kind, lines, TableKind::ALL.len())
             }
             _ if lines == usize::MAX => {
-                let end = KeyId(if way == Way::On {
-                    self.table().key_count().saturating_sub(1)
-                } else {
-                    0
-                });
+                let end = self.listing.end(way);
                 self.state.selected = self.listing.walk(end, way.reversed()).next().unwrap_or(end);
             }
             _ => {
@@ -49,11 +50,13 @@ impl Explorer {
     }
 
     pub fn move_across(&mut self, way: Way) {
-        if self.state.view == View::Check {
+        if self.state.is_on_key() {
+            self.move_among_lanes(way);
+        } else if self.state.view == View::Check {
             self.state.check.1 = way.apply(self.state.check.1, 1, self.check_keys().len());
         } else {
-            self.state.column =
-                way.apply(self.state.column, 1, self.table().schema.attributes().count());
+            self.state.scrolled[self.state.view as usize] =
+                way.apply(self.state.first_column(), 1, self.table().schema.attributes().count());
         }
     }
 
@@ -102,8 +105,14 @@ impl Explorer {
         }
     }
 
-    /// Goes to the timeline of the key under the cursor; from the Check view, on its day.
+    /// Goes to the timeline of the key under the cursor; from the Check view, on its day. From the
+    /// timeline, goes on to the key's page.
     pub fn enter(&mut self) {
+        if let Some(key) = self.current().filter(|_| self.state.view == View::Timeline) {
+            (self.state.selected, self.state.page) = (key, Some(Page::Key));
+            (self.state.entry, self.state.record_scroll) = (None, 0);
+            return;
+        }
         if self.state.view != View::Check {
             (self.state.selected, self.state.view) =
                 (self.current().unwrap_or(self.state.selected), View::Timeline);
@@ -166,6 +175,7 @@ impl Explorer {
             cause.map(|cause| self.scene.data.headline(cause)),
         );
         self.state.view = View::Timeline;
+        self.state.page.take_if(|page| *page != Page::Key);
         self.land_on_fault(key, run);
         self.reveal(key);
         Some(say::fault_of(index + 1, faulty.len(), why.unwrap_or_default()))
@@ -184,20 +194,31 @@ impl Explorer {
         }
     }
 
-    /// Reads a filter: `COL=VALUE`, or text that some key begins with, or text in any value.
+    /// Reads a filter: terms, or text that some key begins with, or text in any value.
     pub fn parse_filter(&self, text: &str) -> Result<Filter> {
         let table = self.table();
-        if text.split_once('=').is_some_and(|(name, _)| table.schema.find(name).is_some()) {
-            return self.scene.data.condition(text, "&").map(Filter::Value);
+        if Terms::is_meant(text) {
+            return Terms::parse([text], &table.schema)
+                .map(|terms| Filter::Terms(text.into(), terms));
         }
+        Ok(self.as_text(text))
+    }
+
+    /// A search may be for any text, even one that looks like terms.
+    fn parse_search(&self, text: &str) -> Filter {
+        self.parse_filter(text).unwrap_or_else(|_| self.as_text(text))
+    }
+
+    fn as_text(&self, text: &str) -> Filter {
+        let table = self.table();
         let next = table.seek(Key(text.as_bytes()));
         let begins_a_key =
             next.0 < table.key_count() && table.key(next).0.starts_with(text.as_bytes());
-        Ok(if begins_a_key {
+        if begins_a_key {
             Filter::Key(text.into())
         } else {
             Filter::Text(text.replace('"', "\"\""))
-        })
+        }
     }
 
     pub fn toggle_filter(&mut self, filter: Filter) {
@@ -209,13 +230,18 @@ impl Explorer {
         self.state.filter = (!is_on).then_some(filter);
     }
 
-    pub fn find(&mut self, text: &str) -> Result<()> {
+    pub fn find(&mut self, text: &str) {
         let exact = Dataset::spellings(text).iter().find_map(|key| self.table().find(Key(key)));
         let query = Query {
             scene: self.scene.clone(),
             through: RunId::LAST,
             scope: Scope::All,
-            filters: vec![self.parse_filter(text)?],
+            filters: vec![if exact.is_some() {
+                Filter::Key(text.into())
+            } else {
+                self.parse_search(text)
+            }],
+            order: Default::default(),
         };
         let task = exact.is_none().then(|| {
             self.worker.another(false).start(move |progress, deliver| {
@@ -229,7 +255,6 @@ impl Explorer {
             found: exact.into_iter().collect(),
         });
         exact.into_iter().for_each(|key| self.reveal(key));
-        Ok(())
     }
 
     /// Goes to the first match once the search has finished.

@@ -1,11 +1,14 @@
 //! What can lie over the views: the help, a menu, a line to type on, or an error.
 
-use crossterm::event::{Event, KeyCode, KeyEvent};
-use tui_input::Input;
-use tui_input::backend::crossterm::EventHandler;
+use crossterm::event::{KeyCode, KeyEvent};
 
 use super::keys::{self, Action, Way};
+use super::prompt::Prompt;
+use crate::commands::job_form::Subject;
+use crate::commands::questions::Opening;
 use crate::merge::Mistake;
+use crate::query::SortBy;
+use crate::table::Column;
 use crate::words::{Error, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,24 +24,35 @@ pub enum Purpose {
     Find,
     Filter,
     Date,
-    Setting(&'static str),
+    Setting(Subject),
     Save(Saving),
-    Answer,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Choice {
     Try(Mistake),
     Save(Saving),
-    Edit(&'static str, String),
+    Edit(Subject, String),
+    Open(Box<Opening>),
+    SaveJob,
+    Column(Option<Column>),
+    Sort(SortBy),
     Lesson(usize),
     Answer(String),
 }
 
 pub enum Overlay {
-    Help { scroll: usize },
-    Menu { title: Text, items: Vec<(Text, Choice)>, cursor: usize },
-    Prompt { label: Text, input: Input, purpose: Purpose },
+    Help {
+        scroll: usize,
+    },
+    /// `above` are lines of a file, for a question about them.
+    Menu {
+        title: Text,
+        above: Vec<String>,
+        items: Vec<(Text, Choice)>,
+        cursor: usize,
+    },
+    Prompt(Box<Prompt>),
     Error(Error),
 }
 
@@ -52,11 +66,11 @@ pub enum Reply {
 
 impl Overlay {
     pub fn menu(title: Text, items: Vec<(Text, Choice)>) -> Overlay {
-        Overlay::Menu { title, items, cursor: 0 }
+        Overlay::Menu { title, above: Vec::new(), items, cursor: 0 }
     }
 
     pub fn prompt(label: Text, purpose: Purpose, text: impl Into<String>) -> Overlay {
-        Overlay::Prompt { label, input: Input::new(text.into()), purpose }
+        Overlay::Prompt(Prompt::new(label, purpose, text).into())
     }
 
     pub fn press(&mut self, key: KeyEvent) -> Reply {
@@ -69,10 +83,10 @@ impl Overlay {
         let moved: Option<(Way, usize)> = keys::action(key).and_then(distance);
         match (self, key.code, moved) {
             (_, KeyCode::Esc, _) => return Reply::Closes,
-            (Overlay::Prompt { input, purpose, .. }, KeyCode::Enter, _) => {
-                return Reply::Typed(purpose.clone(), input.value().into());
+            (Overlay::Prompt(prompt), KeyCode::Enter, _) => {
+                return Reply::Typed(prompt.purpose.clone(), prompt.input.value().into());
             }
-            (Overlay::Prompt { input, .. }, ..) => drop(input.handle_event(&Event::Key(key))),
+            (Overlay::Prompt(prompt), ..) => prompt.press(key),
             (Overlay::Help { scroll }, _, Some((way, lines))) => {
                 *scroll = way.apply(*scroll, lines, usize::MAX)
             }

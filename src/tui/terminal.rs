@@ -22,6 +22,9 @@ use crate::words::{Result, cli as say};
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
+/// Whether the next request to stop is the one that this process sent to its group.
+static IS_STOPPING_GROUP: AtomicBool = AtomicBool::new(false);
+
 enum Message {
     Input(Event),
     /// Background work has something to collect.
@@ -135,13 +138,20 @@ fn watch_signals(sender: Sender<Message>) {
         Message::Request(if signal == SIGTSTP { Request::Suspend } else { Request::Quit(None) })
     };
     std::thread::spawn(move || {
-        signals.forever().try_for_each(|signal| sender.send(request(signal)).ok())
+        let is_own = |signal: &i32| *signal == SIGTSTP && IS_STOPPING_GROUP.swap(false, SeqCst);
+        signals
+            .forever()
+            .filter(|signal| !is_own(signal))
+            .try_for_each(|signal| sender.send(request(signal)).ok())
     });
 }
 
 #[cfg(unix)]
 fn suspend() {
     restore();
+    // In raw mode the terminal sends no signal, and a script that started this would go on waiting.
+    IS_STOPPING_GROUP.store(true, SeqCst);
+    let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
     let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP);
 }
 

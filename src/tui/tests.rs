@@ -48,6 +48,8 @@ impl Driver {
                 ('→', KeyCode::Right),
                 ('\n', KeyCode::Enter),
                 ('⎋', KeyCode::Esc),
+                ('\t', KeyCode::Tab),
+                ('↑', KeyCode::Up),
             ];
             let code = special
                 .iter()
@@ -206,14 +208,79 @@ fn saving_asks_first_and_never_overwrites() {
 }
 
 #[test]
-fn copying_and_editing_assumptions() {
+fn copying_gives_the_keys_rows() {
     let mut driver = Driver::open("sample-data/userhis");
     driver.press("3jy");
     assert!(
         matches!(&driver.app.requests[..], [Request::Copy(text)] if text.ends_with("\n002,13562222222,2020-04-01,2020-06-21,9999-12-31\n"))
     );
-    assert!(driver.press("o4\u{15}exclusive\n").contains("ends exclusive"));
-    assert!(driver.press("o1\u{15}nope\n").contains("no column `nope`"));
+}
+
+#[test]
+fn a_key_has_a_page_and_columns_can_be_asked_about() {
+    insta::assert_snapshot!(Driver::open("sample-data/shops").tour(&[
+        "/S0012\n\n",
+        "kk",
+        "⎋C",
+        "3",
+        "⎋S2",
+        "&citty=厦门\n",
+        "⎋&retu\t\n",
+        "⎋&↑",
+        "⎋3pHC4",
+        "⎋⎋1&versions>7 changed:level\n"
+    ]));
+}
+
+#[test]
+fn a_wide_key_with_many_versions_shows_what_changed() {
+    let folder = tempfile::tempdir().unwrap();
+    let names: String = (0..38).map(|column| format!(",attribute_{column}")).collect();
+    let mut text = format!("tenant_id,account_id{names},credit_rating,valid_from,valid_to\n");
+    let moment =
+        |version: usize| format!("2024-03-01 08:{:02}:{:02}", version / 20, version % 20 * 3);
+    for (tenant, account, versions) in [(1, 1, 500), (1, 2, 2), (2, 1, 1)] {
+        let [tenant, account] =
+            [tenant, account].map(|id| format!("1e2feb89-414c-343c-1027-{id:012}"));
+        for version in 0..versions {
+            let rating = ["BBB", "AA+", "A"][version % 3];
+            let end = if version + 1 < versions { moment(version + 1) } else { String::new() };
+            text += &format!(
+                "{tenant},{account}{},{rating},{},{end}\n",
+                ",same".repeat(38),
+                moment(version)
+            );
+        }
+    }
+    std::fs::write(folder.path().join("wide.csv"), text).unwrap();
+    insta::assert_snapshot!(Driver::open(folder.path().join("wide.csv")).tour(&["", "\n", "gJJ"]));
+}
+
+#[test]
+fn the_job_is_changed_on_its_page_and_saved_only_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let table = folder.path().join("plans");
+    std::fs::create_dir(&table).unwrap();
+    let rows =
+        "id,plan,start_date,end_date\n1,a,2024-03-01,2024-03-04\n1,b,2024-03-05,9999-12-31\n";
+    std::fs::write(table.join("history.csv"), rows).unwrap();
+    let mut driver = Driver::open(&table);
+    insta::assert_snapshot!(driver.tour(&["o", "jjj\n", "2"]));
+    assert!(!table.join("lalian.toml").exists());
+    driver.press("s\n");
+    assert!(
+        std::fs::read_to_string(table.join("lalian.toml"))
+            .unwrap()
+            .contains("ends = \"exclusive\"")
+    );
+}
+
+#[test]
+fn what_opening_needs_is_asked_on_screen() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = "id,plan,start_date,end_date\n1,a,01/02/2024,02/03/2024\n2,b,01/02/2024,\n";
+    std::fs::write(folder.path().join("plans.csv"), rows).unwrap();
+    insta::assert_snapshot!(Driver::open(folder.path().join("plans.csv")).tour(&["", "2"]));
 }
 
 #[test]
@@ -241,7 +308,7 @@ fn random_keys_clicks_and_sizes_never_panic() {
     ];
     // `s` is left out, as it would save files.
     let keys: Vec<char> =
-        "[]{}←→HL d,.=p-+<>012345jkgGhl\n\n/nN&cfmmeEvwwuRyo⎋⎋?tr6789a".chars().collect();
+        "[]{}←→HL d,.=p-+<>012345jkgGhl\n\n/nN&cfmmeEvwwuRyo⎋⎋?tr6789aCSJK\t↑".chars().collect();
     for (seed, path) in
         (0..).zip(tables.map(Into::into).into_iter().chain([folder.path().join("none.csv")]))
     {
@@ -278,8 +345,23 @@ fn random_keys_clicks_and_sizes_never_panic() {
 /// The keys that do each task, in the order that the lessons set them.
 const TASKS: [&str; 5] = ["1", "mmm", "←", "k", "w1"];
 /// The answer to each question but the drill's.
-const ANSWERS: [&str; 12] =
-    ["3", "0", "9999-12-31", "7", "06-20", "3", "1,200", "5", "0", "4", "7", "13582222222"];
+const ANSWERS: [&str; 15] = [
+    "3",
+    "0",
+    "9999-12-31",
+    "7",
+    "06-20",
+    "3",
+    "1,200",
+    "5",
+    "0",
+    "4",
+    "13582222222",
+    "2",
+    "10",
+    "7",
+    "13582222222",
+];
 
 #[test]
 fn every_lesson_plays_to_its_end_with_right_and_wrong_answers() {
@@ -302,17 +384,16 @@ fn every_lesson_plays_to_its_end_with_right_and_wrong_answers() {
                     let Some(Overlay::Menu { items, .. }) = &driver.app.overlay else {
                         panic!("no choices")
                     };
-                    (1 + items
-                        .iter()
-                        .position(|(_, choice)| (*choice == answer) == is_right)
-                        .unwrap())
-                    .to_string()
+                    let place =
+                        items.iter().position(|(_, choice)| (*choice == answer) == is_right);
+                    let key = 1 + place.unwrap();
+                    if is_right { key.to_string() } else { format!("{key}\n{key}") }
                 }
-                (Some(_), _) if !is_right => "\n99\n".into(),
+                (Some(_), _) if !is_right => "99\n99\n".into(),
                 (Some(probe @ Probe::HiddenDay), _) => {
-                    format!("\n{}\n", driver.app.explorer.as_ref().unwrap().measure(probe))
+                    format!("{}\n", driver.app.explorer.as_ref().unwrap().measure(probe))
                 }
-                (Some(_), _) => format!("\n{}\n", answers.next().unwrap()),
+                (Some(_), _) => format!("{}\n", answers.next().unwrap()),
                 (_, Some(_)) if is_right => format!("{}\n", tasks.next().unwrap()),
                 (_, Some(_)) => "\n".into(),
                 _ => String::new(),

@@ -4,13 +4,19 @@
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::symbols::border;
 
+use unicode_width::UnicodeWidthStr;
+
+use crate::table::Key;
 use crate::words::{Lang, Text, visible};
 
 /// Most of these are two cells wide in CJK terminals, so each has a stand-in in ASCII.
 pub struct Glyphs {
     pub border: border::Set<'static>,
     pub start: &'static str,
-    pub crowd: &'static str,
+    /// Versions too close together to draw, from a few to many.
+    pub dense: [&'static str; 3],
+    pub comes_from: &'static str,
+    pub hidden: [&'static str; 2],
     pub earlier: &'static str,
     pub closed_bar: &'static str,
     pub close: &'static str,
@@ -40,7 +46,9 @@ pub struct Glyphs {
 const UNICODE: Glyphs = Glyphs {
     border: border::ROUNDED,
     start: "●",
-    crowd: "◉",
+    dense: ["░", "▒", "▓"],
+    comes_from: "←",
+    hidden: ["↑", "↓"],
     earlier: "◀",
     closed_bar: "─",
     close: "┤",
@@ -79,7 +87,9 @@ const ASCII: Glyphs = Glyphs {
         horizontal_bottom: "-",
     },
     start: "o",
-    crowd: "8",
+    dense: ["8", "%", "#"],
+    comes_from: "<-",
+    hidden: ["^", "v"],
     earlier: "<",
     closed_bar: "-",
     close: "]",
@@ -138,6 +148,19 @@ impl Theme {
 
     pub fn clip(&self, text: &str, width: usize) -> String {
         visible::clip(text, width, self.glyphs.ellipsis).into_owned()
+    }
+
+    /// A key in `width` columns. Keys often share their starts or their ends, so each part that is
+    /// too long loses its middle.
+    pub fn key(&self, key: Key, width: usize) -> String {
+        let parts: Vec<String> =
+            key.parts().iter().map(|part| self.value(part.as_deref())).collect();
+        let total =
+            |most: usize| parts.iter().map(|part| part.width().min(most) + 1).sum::<usize>();
+        let most = (3..=width).rfind(|most| total(*most) <= width + 1).unwrap_or(3);
+        let shortened =
+            parts.iter().map(|part| visible::clip_middle(part, most, self.glyphs.ellipsis));
+        shortened.collect::<Vec<_>>().join(",")
     }
 
     fn colour(&self, colour: Color, without: Modifier) -> Style {

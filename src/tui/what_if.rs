@@ -2,10 +2,10 @@
 
 use super::explorer::Explorer;
 use super::scene::{Account, Scene};
-use crate::check::CauseKind;
 use crate::check::causes::what_if::Moment;
+use crate::check::{Cause, CauseKind};
 use crate::job::{Feed, Unchanged};
-use crate::merge::{Flaws, Mistake, Slip, SqlStyle};
+use crate::merge::{Flaws, Mistake, RunId, Slip, SqlStyle};
 use crate::words::Text;
 
 impl Explorer {
@@ -18,7 +18,7 @@ impl Explorer {
             zipper,
             run: self.run(),
             key: self.current().unwrap_or_default(),
-            column: None,
+            column: self.state.chosen,
         };
         CauseKind::ALL.into_iter().filter_map(|kind| (kind.entry().what_if)(&moment)).collect()
     }
@@ -58,5 +58,13 @@ impl Explorer {
             &mistakes,
         );
         self.show(Account::WhatIf(mistakes, plan));
+    }
+
+    /// Whether a run never happened, in the what-if or as the diagnosis has found.
+    pub fn never_ran(&self, run: RunId) -> bool {
+        let is_found =
+            |cause: &Cause| cause.kind == CauseKind::SkippedDay && cause.date == Some(run);
+        self.scene.mistakes().contains(&Mistake::on(run, Slip::Skipped))
+            || self.analysis.causes().iter().any(is_found)
     }
 }

@@ -15,6 +15,7 @@ messages! {
         "{keys}有多余的行，不影响按日期查询";
     semicolon() => "; ", "；";
     seen_line(example) => "seen  {example}", "现象  {example}";
+    what_line(symptom) => "what  {symptom}", "说明  {symptom}";
     job_line(cure) => "job   {cure}", "任务  {cure}";
     also_line(days, keys) => "also  on {days}: {keys}", "还有  {days}：{keys}";
     cannot_mend(why) => "repair cannot: {why}", "repair 无法修复：{why}";

@@ -19,6 +19,7 @@ counts! {
     days => "day", "days", "天";
     runs => "run", "runs", "次任务";
     versions => "version", "versions", "个版本";
+    columns => "column", "columns", "列";
     causes => "cause", "causes", "个原因";
 }
 

@@ -26,6 +26,15 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+/// An answer that would get past an error.
+#[derive(Clone, Debug)]
+pub enum Ask {
+    DateOrder,
+    Encoding,
+    /// Which of these columns are the start and the end.
+    Interval(Vec<String>),
+}
+
 /// Why something could not be done, in both languages.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Parts>);
@@ -38,6 +47,7 @@ struct Parts {
     details: Vec<Text>,
     hint: Text,
     kind: ErrorKind,
+    ask: Option<Ask>,
 }
 
 impl Error {
@@ -73,6 +83,20 @@ impl Error {
     pub(crate) fn detail(mut self, detail: impl Say) -> Self {
         self.0.details.push(Text::new(|lang| detail.say(lang)));
         self
+    }
+
+    pub(crate) fn asking(mut self, ask: Ask) -> Self {
+        self.0.ask = Some(ask);
+        self
+    }
+
+    pub(crate) fn ask(&self) -> Option<&Ask> {
+        self.0.ask.as_ref()
+    }
+
+    /// Its file, and its line or else 0.
+    pub(crate) fn place(&self) -> Option<(&str, u64)> {
+        Some((self.0.file.as_deref()?, self.0.line.unwrap_or(0)))
     }
 
     /// The message and its next step, on one line.

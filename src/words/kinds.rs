@@ -27,10 +27,11 @@ messages! {
     asks_changes() => "a day's changes", "某天的变更";
     with_work(question) => "{question}, with work", "{question}（需计算）";
 
+    in_a_year() => "a year later", "一年后";
     stored_by(day) => "Stored in all by {day}", "截至 {day} 的存储量";
     saving(percent) =>
-        "the zipper saves {percent}% over snapshots",
-        "拉链表比快照表节省 {percent}%";
+        "zipper {percent}% below snapshots",
+        "比快照表节省 {percent}%";
     only_appends() => "rows only ever arrive, as in a log table", "数据只增不改，如同日志表";
     no_rows_on(day) => "It has no rows for {day}.", "{day} 没有数据。";
 }

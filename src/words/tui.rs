@@ -6,9 +6,9 @@ messages! {
     snapshot() => "Snapshot", "快照";
     check() => "Check", "检查";
     tables() => "Tables", "表类型";
-    stored() => "stored", "存储";
+    stored() => "stored", "现表";
     replay() => "replay", "回放";
-    what_if() => "what if", "假设";
+    what_if() => "what if", "故障模拟";
     repaired() => "repaired", "修复后";
 
     loading() => "Loading", "正在加载";
@@ -52,7 +52,7 @@ messages! {
     legend_closed() => "a closed version", "闭链版本";
     legend_gap() => "a gap: the key was deleted", "断链：该键已被删除";
     legend_inverted() => "ends before it starts", "结束早于开始";
-    legend_crowd() => "several versions; zoom in", "多个版本，可放大查看";
+    legend_crowd() => "many versions; zoom in", "版本密集，可放大查看";
 
     partition_of(day) => "Partition {day}", "{day} 分区";
     from_history() => "there is none; these are the history's own rows", "没有分区，以下取自拉链表";
@@ -130,7 +130,7 @@ messages! {
         "第 {index}/{all} 个问题键  {why}";
 
     ask_find() => "find:", "查找：";
-    ask_filter() => "filter (text or COL=VALUE):", "筛选（文本或 列名=值）：";
+    ask_filter() => "filter:", "筛选：";
     ask_date() => "go to date:", "跳到日期：";
     ask_file() => "save as a new file (Enter confirms):", "另存为新文件（回车确认）：";
     ask_answer() => "your answer:", "你的答案：";
@@ -154,10 +154,10 @@ messages! {
         "That needs both a history and partitions.",
         "需要同时有拉链表和分区才能切换。";
 
-    what_if_title(day) => "What if {day}", "假如 {day}";
+    what_if_title(day) => "What if {day}", "故障模拟：{day}";
     nothing_to_replay() =>
         "This day has no partition to replay. Step on to one that has.",
-        "这一天没有可回放的分区，请先步进到有分区的日期。";
+        "这一天没有可回放的分区，请先逐日前进到有分区的日期。";
 
     would_mend(keys) => "Repair would mend {keys}", "修复将改动 {keys}";
     left_unmended(keys) => "{keys} cannot be mended", "{keys}无法修复";
@@ -168,17 +168,61 @@ messages! {
     save_step(account, day) =>
         "the history through {day} ({account})",
         "合并到 {day} 的拉链表（{account}）";
-    assumptions_title() => "Assumptions", "当前设置";
     menu_keys() => "Enter or Esc", "回车确认，Esc 取消";
     keys_title() => "Keys", "按键";
     help_scrolls() => "j and k scroll, Esc closes", "j、k 滚动，Esc 关闭";
     not_done() => "Not done", "未完成";
     any_key() => "any key closes", "按任意键关闭";
 
+    changes() => "Changes", "变更";
+    first_seen() => "first seen", "首次出现";
+    came_back() => "came back", "重新出现";
+    valid_at_no_time() => "valid at no time", "从未生效";
+    no_change() => "no change", "没有变化";
+    until_now() => "until now", "至今";
+    version_of(number, all) => "Version {number} of {all}", "第 {number}/{all} 个版本";
+    never_changed(columns) => "{columns} never changed", "{columns}从未变化";
+    was(value) => "was {value}", "原为 {value}";
+    not_in(account) => "not in the {account}", "{account}中没有";
+    more(count) => "{count} more", "还有 {count}";
+    column_title() => "Follow one column", "只看一列";
+    all_columns() => "all columns", "所有列";
+    column_is(name) => "column {name}", "列：{name}";
+    sort_title() => "Sort the keys", "键的排序";
+    by_key() => "by key", "按主键";
+    by_versions() => "most versions first", "版本最多的在前";
+    by_last_change() => "latest change first", "最近变更的在前";
+    sorting() => "sorting", "排序中";
+    fate_superseded() => "superseded", "被后续事件取代";
+    never_ran() => "never ran", "漏跑";
+    knock_on(day) => "counts skewed by {day}", "计数受 {day} 影响";
+    only_repeats() => "the extra rows repeat the one before", "多出的行与上一版本相同";
+    same_story() => "other rows, the same values on every date", "行数不同，各日期的值相同";
+    press_to_repair() => "R previews the repair", "按 R 预览修复";
+    not_repaired() => "repair leaves these keys, as they may be right", "这些键也可能是对的，修复不会改动";
+    preview_banner() => "PREVIEW of the repair, not saved", "修复预览，尚未保存";
+    saved_banner(file) => "PREVIEW, saved as {file}; the table is unchanged", "修复预览，已另存为 {file}，原表未改动";
+    what_if_banner() => "WHAT IF", "故障模拟";
+    undo_it() => "u undoes it", "按 u 撤销";
+    not_saved() => "preview", "预览";
+    told_changed(keys) => "{keys} changed: the old version was closed, and a new one opened", "{keys} 有变更：旧版本闭链，新版本开链";
+    told_new(keys) => "{keys} new: a version was opened", "{keys} 是新键：开链";
+    told_not_run(keys) => "the rows of {keys} were never merged", "{keys} 的行没有被合并";
+    merge_next(day) => "Press ] to merge {day}.", "按 ] 合并 {day}。";
+    all_merged() => "Enter opens a key's page, [ steps back, and t starts the lessons.", "按回车查看一个键，[ 回退一天，t 进入教程。";
+
     lessons_title() => "Lessons", "教程";
     lesson_title(number, title) => "Lesson {number}: {title}", "第 {number} 课：{title}";
     enter_to_go_on() => "Enter: go on", "回车：继续";
     enter_to_answer() => "Enter: answer", "回车：作答";
+    type_answer() => "Enter: answer  Tab: look around first", "回车：提交  Tab：先看看表";
+    back_to_answer() => "Tab: back to the answer", "Tab：回到答案";
+    try_again(given, hint) => "Not {given}. {hint} Try once more.", "不是 {given}。{hint}再试一次。";
+    is_more() => "It is more than that.", "比这个多。";
+    is_fewer() => "It is fewer than that.", "比这个少。";
+    is_later() => "It is later than that.", "比这个晚。";
+    is_earlier() => "It is earlier than that.", "比这个早。";
+    look_again() => "Look at the rows below.", "再看看下面的记录。";
     enter_when_done() => "Enter: done", "完成后按回车";
     enter_to_be_shown() => "Enter: try again, or be shown", "回车：再检查，或看演示";
     enter_for_next_lesson() => "Enter: next lesson", "回车：下一课";

@@ -49,6 +49,16 @@ pub fn clip<'a>(text: &'a str, width: usize, ellipsis: &str) -> Cow<'a, str> {
     (text.chars().take_while(fits).collect::<String>() + ellipsis).into()
 }
 
+/// As much of the start and the end of `text` as fits `width` columns.
+pub fn clip_middle(text: &str, width: usize, ellipsis: &str) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut ends = text.char_indices().map(|(at, _)| &text[at..]);
+    let end = ends.find(|end| end.width() <= width / 2).unwrap_or_default();
+    format!("{}{end}", clip(text, width - end.width(), ellipsis))
+}
+
 /// `text` followed by spaces up to `width` columns.
 pub fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))

@@ -217,3 +217,35 @@ fn help_and_completions_come_in_both_languages() {
     );
     assert!(sandbox.ok("completions bash").contains("--deleted-when"));
 }
+
+#[test]
+fn filter_terms_choose_the_same_keys_for_asof_and_diff() {
+    let sandbox = Sandbox::new();
+    let history = "id,city,fee,start_date,end_date\n\
+        1,上海,9,2024-03-01,2024-03-04\n1,厦门,9,2024-03-05,9999-12-31\n\
+        2,上海,10,2024-03-01,2024-03-02\n2,上海,11,2024-03-06,9999-12-31\n\
+        3,New York,2,2024-03-01,9999-12-31\n4,,5,2024-03-01,2024-03-03\n";
+    sandbox.write("shops.csv", history);
+    let keys = |command: &str, terms: &str| {
+        let ran = sandbox.run(&format!("{command} shops.csv --key id --where '{terms}'"));
+        assert_eq!(ran.code, 0, "{}", ran.err);
+        ran.out.lines().skip(1).map(|line| &line[..1]).collect::<String>()
+    };
+    for (terms, expected) in [
+        ("city=上海", "12"),
+        ("city!=上海", "34"),
+        ("city=NULL", "4"),
+        ("city=New York fee<3", "3"),
+        ("fee>9", "2"),
+        ("changed:city", "1"),
+        ("deleted", "24"),
+        ("returned", "2"),
+        ("versions>1 fee<=9", "1"),
+    ] {
+        assert_eq!(keys("asof 2024-03-01", terms), expected, "{terms}");
+    }
+    assert_eq!(keys("diff 2024-03-01 2024-03-07", "changed:fee"), "2");
+    assert_eq!(keys("diff 2024-03-01 2024-03-07", "city=厦门"), "1");
+    let slip = sandbox.run("asof current shops.csv --where citty=上海");
+    assert!(slip.code == 2 && slip.err.contains("no column citty; city?"), "{}", slip.err);
+}

@@ -20,7 +20,7 @@ use crate::source::load::{FileRead, Piece, Span};
 use crate::source::scan::Keep;
 use crate::source::shape::Shape;
 use crate::table::Block;
-use crate::words::{Error, source as say};
+use crate::words::{Ask, Error, source as say};
 
 /// A block and its separators fit in a core's own cache. With its slack and the allocator's header
 /// it stays under 256 KiB, past which it would take a quarter more.
@@ -124,7 +124,10 @@ impl Blocks {
         let (raw, end) = lines_within(reader, self.body, range.clone())?;
         if let Err(error) = simdutf8::compat::from_utf8(&raw) {
             let line = memchr::memchr_iter(b'\n', &raw[..error.valid_up_to()]).count() + 1;
-            return Err(say::not_in_encoding("UTF-8").on_line(line as u64).into());
+            return Err(say::not_in_encoding("UTF-8")
+                .asking(Ask::Encoding)
+                .on_line(line as u64)
+                .into());
         }
         let may_stand = self.syntax.lines_may_be_records(&raw)
             && self.shape.takes_rows_whole()

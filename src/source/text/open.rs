@@ -10,7 +10,7 @@ use crate::source::content::Content;
 use crate::source::input::HEAD_BYTES;
 use crate::source::{Options, json, limits};
 use crate::table::Dialect;
-use crate::words::{Result, source as say};
+use crate::words::{Ask, Result, source as say};
 
 impl TextFile {
     /// `head` is the start of `content`.
@@ -122,7 +122,7 @@ fn into_utf8(
         && error.error_len().is_some()
     {
         let line = memchr::memchr_iter(b'\n', &head[..error.valid_up_to()]).count() + 1;
-        return Err(say::not_in_encoding("UTF-8").on_line(line as u64));
+        return Err(say::not_in_encoding("UTF-8").asking(Ask::Encoding).on_line(line as u64));
     }
     Ok((content, head, Dialect { codec, encoding, ..Dialect::CSV }))
 }
@@ -189,7 +189,9 @@ fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
     let (text, malformed) = encoding.decode_without_bom_handling(bytes);
     if malformed {
         let line = text.split('\u{fffd}').next().unwrap_or("").split('\n').count();
-        return Err(say::not_in_encoding(encoding.name()).on_line(line as u64));
+        return Err(say::not_in_encoding(encoding.name())
+            .asking(Ask::Encoding)
+            .on_line(line as u64));
     }
     Ok(text.into_owned())
 }

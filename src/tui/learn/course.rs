@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use crossterm::event::{KeyCode, KeyEvent};
+
 use super::invent::{self, HIDDEN};
 use super::script::{LESSONS, Lesson, Pose, Probe, Step, Subject};
+use crate::check::causes::what_if::Moment;
 use crate::check::{self, Audit, CauseKind};
 use crate::commands::{causes, report};
-use crate::merge::{Cursor, Lens, Mistake, RunId, Slip};
+use crate::merge::{Cursor, Lens, RunId};
 use crate::query::When;
 use crate::sql::Phase;
 use crate::table::{Instant, KeyId, Version};
 use crate::tui::app::App;
 use crate::tui::explorer::{Explorer, ViewState, Walk};
-use crate::tui::overlay::{Choice, Overlay, Purpose};
+use crate::tui::overlay::{Choice, Overlay};
 use crate::tui::views;
 use crate::words::{Text, tui as say};
 
@@ -26,6 +29,9 @@ pub struct Course {
     pub verdict: Option<(bool, Text)>,
     /// Whether the step's task is over, rightly or not.
     is_settled: bool,
+    /// The answer so far, and whether digits go to it.
+    pub answer: String,
+    pub is_answering: bool,
 }
 
 impl Course {
@@ -37,9 +43,16 @@ impl Course {
         &self.lesson().steps[self.position]
     }
 
+    pub fn awaits_answer(&self) -> bool {
+        !self.is_settled
+            && self.step().ask.as_ref().is_some_and(|probe| !matches!(probe, Probe::HiddenKind))
+    }
+
     /// What Enter does now.
     pub fn next_move(&self) -> Text {
         match (self.is_settled, self.position + 1 == self.lesson().steps.len()) {
+            _ if self.awaits_answer() && self.is_answering => say::type_answer(),
+            _ if self.awaits_answer() => say::back_to_answer(),
             (false, _) if self.step().ask.is_some() => say::enter_to_answer(),
             (false, _) if self.verdict.is_some() => say::enter_to_be_shown(),
             (false, _) => say::enter_when_done(),
@@ -52,13 +65,14 @@ impl Course {
 
 impl App {
     pub fn lessons_menu(&self) -> Overlay {
-        let items = LESSONS
-            .iter()
-            .enumerate()
-            .map(|(index, lesson)| (lesson.title.clone(), Choice::Lesson(index)))
-            .collect();
+        let item = |(index, lesson): (usize, &Lesson)| {
+            let tick = if self.finished.contains(&index) { self.theme.glyphs.good } else { " " };
+            (Text::join([Text::plain(tick), lesson.title.clone()], " "), Choice::Lesson(index))
+        };
+        let items = LESSONS.iter().enumerate().map(item).collect();
         Overlay::Menu {
             title: say::lessons_title(),
+            above: Vec::new(),
             items,
             cursor: self.course.as_ref().map_or(0, |course| course.lesson),
         }
@@ -88,8 +102,29 @@ impl App {
             lesson,
             position,
             verdict: None,
+            answer: String::new(),
+            is_answering: true,
             is_settled: step.ask.is_none() && step.reach.is_none(),
         });
+    }
+
+    /// Takes a key for the lesson's answer, if it is one. Answers are numbers and dates, so the
+    /// explorer keeps its other keys.
+    pub fn type_answer(&mut self, key: KeyEvent) -> bool {
+        let Some(course) = self.course.as_mut().filter(|course| course.awaits_answer()) else {
+            return false;
+        };
+        match key.code {
+            KeyCode::Tab => course.is_answering ^= true,
+            KeyCode::Char(c @ ('0'..='9' | '-' | '/' | ',' | '.' | '年' | '月' | '日'))
+                if course.is_answering =>
+            {
+                course.answer.extend(Some(c).filter(|_| course.answer.len() < 24))
+            }
+            KeyCode::Backspace => drop(course.answer.pop()),
+            _ => return false,
+        }
+        true
     }
 
     /// Enter: answers, checks the task, or goes on.
@@ -103,7 +138,9 @@ impl App {
                 self.overlay = Some(Overlay::menu(say::which_mistake(), items.into()));
             }
             (false, Some(_), _) => {
-                self.overlay = Some(Overlay::prompt(say::ask_answer(), Purpose::Answer, ""))
+                let answer = std::mem::take(&mut course.answer);
+                course.is_answering = true;
+                self.judge(&answer);
             }
             (false, _, Some(goal)) => {
                 let (is_reached, has_tried) = (explorer.is_in(goal), course.verdict.is_some());
@@ -118,8 +155,14 @@ impl App {
                 }
             }
             _ if next < course.lesson().steps.len() => self.begin_step(lesson, next),
-            _ if lesson + 1 < LESSONS.len() => self.begin_lesson(lesson + 1),
-            _ => self.overlay = Some(self.lessons_menu()),
+            _ => {
+                self.finished.insert(lesson);
+                if lesson + 1 < LESSONS.len() {
+                    self.begin_lesson(lesson + 1)
+                } else {
+                    self.overlay = Some(self.lessons_menu())
+                }
+            }
         }
     }
 
@@ -145,6 +188,14 @@ impl App {
                 .find(|kind| report::name(kind) == text)
                 .map_or(Text::plain(text), causes::short_name)
         };
+        if !is_right && course.verdict.is_none() {
+            let hint = Some(step.how.clone())
+                .filter(|how| *how != Text::default())
+                .unwrap_or_else(|| direction(as_date().as_deref(), given, &answer));
+            course.verdict = Some((false, say::try_again(named(given), hint)));
+            // What the question asks to foresee must not be on screen for the second try.
+            return explorer.strike(&step.show);
+        }
         course.verdict = Some((
             is_right,
             if is_right {
@@ -157,6 +208,18 @@ impl App {
         if matches!(probe, Probe::HiddenKind) {
             explorer.blindfold(false);
         }
+    }
+}
+
+/// Which way a wrong number or date is off.
+fn direction(as_date: Option<&str>, given: &str, answer: &str) -> Text {
+    let numbers = given.replace(',', "").parse::<u32>().ok().zip(answer.parse::<u32>().ok());
+    match (as_date, numbers) {
+        (Some(date), _) if date < answer => say::is_later(),
+        (Some(_), _) => say::is_earlier(),
+        (_, Some((given, answer))) if given < answer => say::is_more(),
+        (_, Some(_)) => say::is_fewer(),
+        _ => say::look_again(),
     }
 }
 
@@ -179,7 +242,9 @@ impl Explorer {
             filter: None,
             pin: None,
             window: None,
-            column: 0,
+            scrolled: Default::default(),
+            chosen: None,
+            page: None,
             ..self.state.clone()
         };
         self.state.selected =
@@ -188,17 +253,16 @@ impl Explorer {
         self.state.walk = pose.phases.map(|done| Walk { phase: PHASES[done], moving: 0 });
         self.is_playing = false;
         if let Some(mistakes) = &pose.mistakes {
-            let slip = |kind| match kind {
-                CauseKind::RunTwice => Slip::RunTwice,
-                CauseKind::SkippedDay => Slip::Skipped,
-                _ => Slip::DoubledKey(self.state.selected),
+            let mistake = |(kind, day): &(CauseKind, String)| {
+                let moment = Moment {
+                    zipper: self.scene.zipper(),
+                    run: self.run_named(day),
+                    key: self.state.selected,
+                    column: None,
+                };
+                Some((kind.entry().what_if)(&moment)?.1)
             };
-            self.imagine(
-                mistakes
-                    .iter()
-                    .map(|(kind, day)| Mistake::on(self.run_named(day), slip(*kind)))
-                    .collect(),
-            );
+            self.imagine(mistakes.iter().filter_map(mistake).collect());
         }
         if let Some(step) = &pose.step {
             self.step_to_run(self.run_named(step));
@@ -253,7 +317,7 @@ impl Explorer {
             })),
             Probe::KeyRows => Some(own.len().to_string()),
             Probe::FirstEnd => own.first().and_then(|first| table.convention.end_text(first.end)),
-            Probe::Value(name) => own.iter().find(|version| is_valid(version)).and_then(|valid| {
+            Probe::Value(name) => own.iter().rfind(|version| is_valid(version)).and_then(|valid| {
                 Some(table.rows.field(valid.row, table.schema.find(name)?).value()?.into_owned())
             }),
             Probe::Stored => {

@@ -16,12 +16,11 @@ const CITIES: [&str; 6] = ["北京", "上海", "广州", "深圳", "成都", "�
 const TIERS: [&str; 3] = ["basic", "silver", "gold"];
 const FIRST_DAY: Day = Day(19_783);
 
-/// The mistakes that a drill may hide.
-pub const HIDDEN: [CauseKind; 6] = [
+/// The mistakes that a drill may hide, all of which the lessons teach.
+pub const HIDDEN: [CauseKind; 5] = [
     CauseKind::RunTwice,
     CauseKind::SkippedDay,
     CauseKind::OutOfOrder,
-    CauseKind::LoadedTwice,
     CauseKind::DiedMidway,
     CauseKind::NeverClosed,
 ];
@@ -75,7 +74,7 @@ fn drill(random: &mut fastrand::Rng) -> Result<Dataset> {
             CauseKind::RunTwice => Slip::RunTwice,
             CauseKind::SkippedDay => Slip::Skipped,
             CauseKind::OutOfOrder => Slip::RanAfter(run + 1),
-            CauseKind::LoadedTwice => Slip::Flawed(Flaws::LOADED_TWICE),
+
             CauseKind::DiedMidway => Slip::Flawed(Flaws::NO_INSERT),
             _ => Slip::Flawed(Flaws::NEVER_CLOSES),
         };

@@ -53,7 +53,7 @@ pub struct Step {
     /// Told after a task, whether it went right or wrong.
     #[serde(default)]
     pub why: Text,
-    /// Told when `reach` has not been reached.
+    /// Told when `reach` has not been reached, or after a first wrong answer.
     #[serde(default)]
     pub how: Text,
 }

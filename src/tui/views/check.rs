@@ -3,6 +3,8 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 
+use super::timeline::Pair;
+use super::{evidence, versions};
 use crate::commands::causes as words;
 use crate::merge::RunId;
 use crate::tui::draw::Target;
@@ -11,28 +13,48 @@ use crate::tui::navigate::CheckLine;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::cells::Cells;
 use crate::tui::widgets::grid::{Grid, GridRow};
-use crate::tui::widgets::{Canvas, Piece, row};
+use crate::tui::widgets::{Canvas, Piece, first_shown, row};
 use crate::words::{Text, common, number, tui as say};
-
-/// The first of `room` lines to show so that `cursor` is among them.
-fn first_shown(cursor: usize, count: usize, room: usize) -> usize {
-    cursor.saturating_sub(room / 2).min(count.saturating_sub(room))
-}
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (lines, causes) = (explorer.check_lines(), explorer.analysis.causes().len());
-    let height = (2 * causes as u16).clamp(2, (area.height / 3).max(2) & !1) + 2;
+    let height = if causes == 0 { 2 } else { (causes as u16).min((area.height / 5).max(2)) } + 2;
     let [top, below] =
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
-    let [left, right] = Layout::horizontal([
-        Constraint::Fill(1),
-        Constraint::Length(if causes == 0 { 0 } else { (area.width / 5).clamp(16, 50) }),
-    ])
-    .areas(below);
     draw_causes(canvas, top, explorer);
+    let (below, rows) = draw_evidence(canvas, below, explorer);
+    let keys_width = if causes == 0 { 0 } else { (below.width / 5).clamp(16, 50) };
+    let [left, right] =
+        Layout::horizontal([Constraint::Fill(1), Constraint::Length(keys_width)]).areas(below);
     draw_days(canvas, left, explorer, &lines, causes);
     draw_keys(canvas, right, explorer);
+    if let Some(&key) =
+        explorer.check_keys().get(explorer.state.check.1).filter(|_| rows.height >= 5)
+    {
+        versions::draw(canvas, rows, explorer, key, &Pair::of(explorer, key));
+    }
     canvas.layout.page = usize::from(left.height).saturating_sub(3);
+}
+
+/// Draws what there is to say of the chosen cause. Returns the room that is left for the days, and
+/// for the chosen key's rows.
+fn draw_evidence(canvas: &mut Canvas, area: Rect, explorer: &Explorer) -> (Rect, Rect) {
+    let Some(cause) = explorer.analysis.causes().get(explorer.state.check.0) else {
+        return (area, Rect::default());
+    };
+    let is_wide = area.width >= 150;
+    let [days, own] = Layout::horizontal([Constraint::Length(84), Constraint::Fill(1)]).areas(area);
+    let own = if is_wide { own } else { area };
+    let lines = evidence::lines(explorer, cause, canvas.theme, own.width);
+    let height = (lines.len() as u16 + 2).min(own.height / 2);
+    let [top, rest] =
+        Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(own);
+    evidence::draw(canvas, top, cause, &lines);
+    match is_wide {
+        true => (days, rest),
+        false if rest.height >= 16 => Layout::vertical([Constraint::Fill(1); 2]).areas(rest).into(),
+        false => (rest, Rect::default()),
+    }
 }
 
 fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
@@ -50,6 +72,10 @@ fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     };
     if causes.is_empty() {
         let verdict = match audit.faulty.len() {
+            0 if explorer.scene.is_repair() => (
+                format!(" {} {}", theme.glyphs.pin, theme.say(say::preview_banner())),
+                theme.imagined(),
+            ),
             0 if !data.is_verified().unwrap_or(false) => {
                 (format!(" ? {}", theme.say(say::not_verified())), theme.changed())
             }
@@ -66,10 +92,10 @@ fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             theme.faint(),
         );
     }
-    let room = usize::from(inner.height / 2).max(1);
+    let room = usize::from(inner.height).max(1);
     let first = first_shown(cursor.min(causes.len()), causes.len(), room);
     for (index, cause) in causes.iter().enumerate().skip(first).take(room) {
-        let (line, is_chosen) = (2 * (index - first), index == cursor);
+        let (line, is_chosen) = (index - first, index == cursor);
         let mark =
             (format!("{} ", if is_chosen { theme.glyphs.cursor } else { " " }), theme.accent());
         canvas.write_all(
@@ -82,16 +108,9 @@ fn draw_causes(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
                 ),
             ],
         );
-        canvas.write(
-            row(inner, line + 1),
-            &format!("    {}", theme.say(cause.cost.map(words::cost).unwrap_or_default())),
-            theme.faint(),
-        );
-        canvas.target(
-            Rect { height: 2, ..row(inner, line) }.intersection(inner),
-            Target::CheckLine(index),
-        );
+        canvas.target(row(inner, line), Target::CheckLine(index));
     }
+    canvas.more(area, first, causes.len().saturating_sub(first + room));
 }
 
 fn draw_days(
@@ -148,11 +167,10 @@ fn draw_days(
             .filter(|_| has_partition)
             .map(|totals| totals.runs.cloned(run));
         let found = explorer
-            .analysis
-            .storage
-            .as_ref()
-            .map(|storage| storage.activity(explorer.day_of(run)))
-            .filter(|_| !is_pending(explorer, run) && !calendar.is_hourly());
+            .activity(run)
+            .filter(|_| calendar.step(run).is_some() && !is_pending(explorer, run));
+        let counts =
+            found.zip(expected.map(|totals| (u64::from(totals.opened), u64::from(totals.closed))));
         let count =
             |found: Option<u64>, expected: Option<u32>| match (found, expected.map(u64::from)) {
                 (Some(found), Some(expected)) => (
@@ -171,15 +189,37 @@ fn draw_days(
             count(found.map(|found| found.1), expected.map(|totals| totals.closed)),
         ];
         let mark = (if is_chosen { theme.glyphs.cursor } else { "" }.into(), theme.accent());
+        let verdict = match why_counts_differ(explorer, run, counts) {
+            Some(why) => (format!("{} {}", theme.glyphs.good, theme.say(why)), theme.faint()),
+            None => verdict(explorer, run, theme),
+        };
         grid.rows.push(GridRow {
             mark,
             left,
-            middle: vec![verdict(explorer, run, theme)],
+            middle: vec![verdict],
             target: Some(Target::CheckLine(index)),
             ..GridRow::default()
         });
     }
     grid.draw(canvas, inner);
+}
+
+type Counts = (u64, u64);
+
+/// For a run that is not at fault, why the rows that were found are not as many as expected.
+fn why_counts_differ(
+    explorer: &Explorer,
+    run: RunId,
+    counts: Option<(Counts, Counts)>,
+) -> Option<Text> {
+    let (found, expected) = counts
+        .filter(|(found, expected)| found != expected && !explorer.analysis.is_faulty(run))?;
+    let dates = explorer.analysis.causes.as_ref()?.iter().filter_map(|cause| cause.date);
+    Some(match dates.min_by_key(|date| (*date > run, (run.0 - date.0).abs())) {
+        Some(date) => say::knock_on(explorer.calendar().name(date)),
+        None if found > expected => say::only_repeats(),
+        None => say::same_story(),
+    })
 }
 
 fn is_pending(explorer: &Explorer, run: RunId) -> bool {
@@ -234,8 +274,10 @@ fn draw_keys(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             .filter(|_| inner.width > 28)
             .map(words::meaning)
             .unwrap_or_default();
-        let label =
-            (cells.key_label(key), if index == cursor { theme.selected() } else { Style::new() });
+        let label = (
+            cells.key_label(key, usize::from(inner.width).saturating_sub(2).min(28)),
+            if index == cursor { theme.selected() } else { Style::new() },
+        );
         canvas.button(
             row(inner, index - first),
             &[

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use crate::merge::{Cursor, RunId};
 use crate::query::{Fate, KeyMerge};
-use crate::table::{KeyId, Version};
+use crate::table::{Column, KeyId, Origin, Version};
 use crate::tui::explorer::Explorer;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::cells::Cells;
@@ -20,7 +20,12 @@ const COUNTABLE: u32 = 2000;
 
 pub fn key_merge(explorer: &Explorer, key: KeyId) -> KeyMerge {
     let scene = &explorer.scene;
-    KeyMerge::of(scene.zipper(), key, scene.lens_for(key), scene.plan(), explorer.run())
+    let mut merged =
+        KeyMerge::of(scene.zipper(), key, scene.lens_for(key), scene.plan(), explorer.run());
+    if explorer.never_ran(explorer.run()) {
+        merged.rows.iter_mut().for_each(|(_, fate)| *fate = Fate::NotRun);
+    }
+    merged
 }
 
 pub fn fate(fate: Fate, theme: Theme) -> Piece {
@@ -31,6 +36,7 @@ pub fn fate(fate: Fate, theme: Theme) -> Piece {
         Fate::Deleted => (say::fate_deleted(), theme.closed()),
         Fate::Absent => (say::fate_absent(), theme.closed()),
         Fate::Duplicate => (say::fate_duplicate(), theme.fault()),
+        Fate::Superseded => (say::fate_superseded(), theme.faint()),
         Fate::LeftOut => (say::fate_left_out(), theme.fault()),
         Fate::NotRun => (say::fate_not_run(), theme.fault()),
     };
@@ -65,24 +71,49 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let remarks = [
         canvas.plain(rows.unwrap_or_default()),
         canvas.faint(if has_partition { Text::default() } else { say::from_history() }),
-        header::filter(explorer, theme),
     ];
+    let remarks = [&remarks[..], &header::narrowing(explorer, theme)].concat();
     let inner =
         canvas.panel(partition, &theme.say(say::partition_of(explorer.run_name())), &remarks);
-    let cells = Cells::new(explorer, theme, current);
+    // A narrow panel has room for a column or two, which had better be ones that change.
+    let (table, of_current) =
+        (explorer.table(), page.iter().filter(|(key, _)| Some(*key) == current));
+    let changed = of_current.chain(&page).flat_map(|(_, own)| own.was_open().zip(own.rows.last()));
+    let changed = changed
+        .flat_map(|(open, (row, _))| table.changes(open.row, *row))
+        .map(|(column, ..)| column);
+    let telling: Vec<Column> = explorer.state.chosen.into_iter().chain(changed).take(48).collect();
+    let cells_for = |area: Rect| {
+        let cells = Cells::new(explorer, theme, current);
+        if cells.is_crowded(area.width) { cells.leading(telling.iter().copied()) } else { cells }
+    };
+    let (cells, deciding) = (cells_for(partition), explorer.scene.zipper().deciding_columns());
+    let deciding: Vec<_> = deciding.into_iter().filter(|_| has_partition).collect();
+    let name = |(index, _): &(usize, Column)| {
+        cells.head(Text::plain(&explorer.scene.data.job().partition_columns[*index]))
+    };
     let mut grid = cells.grid();
-    (grid.header.right, grid.header.tail) =
-        (vec![cells.head(say::verdict())], cells.head(common::source()));
+    grid.header.right = deciding.iter().map(name).chain([cells.head(say::verdict())]).collect();
+    grid.header.tail = cells.head(common::source());
     for (key, key_merge) in &page {
         grid.rows.extend(key_merge.rows.iter().take(inner.height.into()).map(|&(row, own)| {
-            let style = if matches!(own, Fate::Absent | Fate::Unchanged | Fate::NotRun) {
+            let style = if matches!(
+                own,
+                Fate::Absent | Fate::Unchanged | Fate::NotRun | Fate::Superseded
+            ) {
                 theme.faint()
             } else {
                 Style::new()
             };
             let tail = if own == Fate::Absent { Piece::default() } else { cells.source(row) };
+            let is_arrival = table.rows.origin(row) == Origin::Partition;
+            let value = |(_, column): &(usize, Column)| {
+                let value = is_arrival
+                    .then(|| theme.value(table.rows.field(row, *column).value().as_deref()));
+                (value.unwrap_or_default(), style.patch(theme.accent()))
+            };
             GridRow {
-                right: vec![fate(own, theme)],
+                right: deciding.iter().map(value).chain([fate(own, theme)]).collect(),
                 tail,
                 ..cells.row(*key, row, key_merge.was_open().map(|open| open.row), style)
             }
@@ -100,16 +131,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         .map(|key| (KeyId(key), key_merge(explorer, KeyId(key))))
         .collect();
     let shown = if is_small { &all } else { &page };
-    // A narrow panel has room for a column or two, which had better be ones that change.
-    let of_current =
-        page.iter().find(|(key, _)| Some(*key) == current).map(|(_, key_merge)| key_merge);
-    let changed = of_current.and_then(|key_merge| {
-        explorer.table().changes(key_merge.was_open()?.row, key_merge.rows.last()?.0).next()
-    });
-    let first = changed
-        .map(|(column, ..)| column)
-        .filter(|_| before.width < 50 && explorer.state.column == 0);
-    let cells = cells.brief(explorer, before.width < 64).starting_at(first);
+    let cells = cells_for(before).brief(explorer, before.width < 64);
     history(canvas, before, explorer, &cells, shown, false);
     history(canvas, after, explorer, &cells, shown, true);
 }
@@ -150,7 +172,7 @@ fn history(
     let total: usize = keys.iter().map(|(_, key_merge)| key_merge.after.len()).sum();
     let each = if total <= room { room } else { (room / keys.len().max(1)).max(2) };
     let mut grid = cells.history_grid();
-    let mut focus = 0;
+    let (mut focus, mut passed_over) = (0, 0);
     for (key, key_merge) in keys {
         let (own, other) = if is_after {
             (&key_merge.after, &key_merge.before)
@@ -165,6 +187,7 @@ fn history(
             .count();
         let each = each.max(key_merge.after.len() - untouched).min(room.max(2));
         let skipped = key_merge.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
+        passed_over += skipped;
         let twin = |version: &Version| {
             other
                 .iter()
@@ -200,7 +223,8 @@ fn history(
         }
         focus = if Some(*key) <= cells.current() { grid.rows.len() } else { focus };
     }
-    grid.rows.drain(..focus.saturating_sub(room).min(grid.rows.len()));
+    let above = grid.rows.drain(..focus.saturating_sub(room).min(grid.rows.len())).len();
+    canvas.more(area, above + passed_over, grid.rows.len().saturating_sub(room));
     if grid.rows.is_empty() {
         canvas.centred(inner, if count == Some(0) { say::empty_history() } else { Text::default() })
     } else {

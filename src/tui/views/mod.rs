@@ -1,7 +1,11 @@
 //! A file per view.
 
 pub mod check;
+mod evidence;
+pub mod job;
+pub mod key;
 pub mod merge;
+mod narration;
 pub mod snapshot;
 pub mod tables;
 pub mod timeline;

@@ -5,12 +5,13 @@ use ratatui::style::Style;
 
 use crate::merge::Cursor;
 use crate::query::{self, Change, When};
-use crate::table::{KeyId, Version};
+use crate::table::{Column, Instant, KeyId, Version};
 use crate::tui::explorer::Explorer;
+use crate::tui::listing::ChangeCounts;
 use crate::tui::widgets::cells::Cells;
 use crate::tui::widgets::grid::GridRow;
 use crate::tui::widgets::{Canvas, header, moment, row, slider};
-use crate::words::{Text, common, tui as say, visible};
+use crate::words::{Text, common, number, tui as say, visible};
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (theme, at, current) = (canvas.theme, explorer.slider(), explorer.current());
@@ -37,24 +38,41 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         area,
         &theme.say(title),
         &[
-            canvas.plain(count.unwrap_or_default()),
-            (theme.say(unmerged), theme.changed()),
-            header::filter(explorer, theme),
-        ],
+            &[canvas.plain(count.unwrap_or_default()), (theme.say(unmerged), theme.changed())],
+            &header::narrowing(explorer, theme)[..],
+        ]
+        .concat(),
     );
+    let counts = explorer
+        .listing
+        .found
+        .as_ref()
+        .filter(|found| !found.keys.is_empty())
+        .map(|found| &found.counts);
     let above = explorer.state.pin.map_or_else(
         || visible::text(&explorer.scene.data.as_of_where(at)).into_owned(),
-        |_| theme.say(say::pin_advice()),
+        |_| {
+            counts.map_or(theme.say(say::pin_advice()), |counts| {
+                theme.dotted(summary(explorer, counts))
+            })
+        },
     );
     canvas.write(
         row(inner, 0),
         &format!("  {above}"),
-        if explorer.state.pin.is_some() { theme.faint() } else { theme.accent() },
+        if explorer.state.pin.is_some() && counts.is_none() {
+            theme.faint()
+        } else {
+            theme.accent()
+        },
     );
 
     let below = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
-    let cells = Cells::new(explorer, theme, current)
-        .brief(explorer, area.width < 100 && explorer.table().schema.values.len() > 4);
+    let mut cells = Cells::new(explorer, theme, current);
+    if let Some(pin) = explorer.state.pin.filter(|_| cells.is_crowded(area.width)) {
+        cells = cells.leading(changed_columns(explorer, pin, counts));
+    }
+    let cells = cells.brief(explorer, area.width < 100 && explorer.table().schema.values.len() > 4);
     let mut grid = cells.history_grid();
     let page = super::page(
         canvas,
@@ -78,6 +96,47 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     } else {
         grid.draw(canvas, below)
     }
+}
+
+/// How many keys changed in each column, the most first, and how many came and went.
+fn summary(explorer: &Explorer, counts: &ChangeCounts) -> Vec<Text> {
+    let changed = by_count(counts)
+        .into_iter()
+        .take(24)
+        .map(|(column, count)| (Text::plain(explorer.table().schema.name(column)), count));
+    let all = changed.chain([(say::added(), counts.added), (say::removed(), counts.removed)]);
+    all.filter(|(_, count)| *count > 0)
+        .map(|(what, count)| Text::join([what, Text::plain(number(count))], " "))
+        .collect()
+}
+
+fn by_count(counts: &ChangeCounts) -> Vec<(Column, u64)> {
+    let mut columns: Vec<(Column, u64)> =
+        counts.by_column.iter().map(|(column, count)| (*column, *count)).collect();
+    columns.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    columns
+}
+
+/// The chosen column, those of the selected key's change, and then the commonest.
+fn changed_columns(
+    explorer: &Explorer,
+    pin: Instant,
+    counts: Option<&ChangeCounts>,
+) -> Vec<Column> {
+    let (table, mut cursor) = (explorer.table(), Cursor::default());
+    let chain =
+        explorer.current().map(|key| explorer.scene.chain(key, explorer.run(), &mut cursor));
+    let own = chain.and_then(|chain| {
+        query::difference(table, chain, When::at(pin), When::at(explorer.slider()))
+    });
+    let own = own.into_iter().flat_map(|own| own.changes(table)).map(|(column, ..)| column);
+    explorer
+        .state
+        .chosen
+        .into_iter()
+        .chain(own)
+        .chain(counts.into_iter().flat_map(by_count).map(|(column, _)| column))
+        .collect()
 }
 
 fn rows(

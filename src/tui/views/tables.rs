@@ -5,7 +5,7 @@ use ratatui::style::Style;
 
 use crate::merge::Cursor;
 use crate::query::{Operation, Size, TableKind, When, events};
-use crate::table::{Column, KeyId, Version};
+use crate::table::{KeyId, Version};
 use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
 use crate::tui::keys::Way;
@@ -48,6 +48,22 @@ pub fn size(explorer: &Explorer, kind: TableKind) -> Option<Size> {
     explorer.analysis.storage.as_ref()?.size(kind, explorer.tables_day()).or_else(slice)
 }
 
+/// A slice is taken to grow as the full table does.
+fn size_in_a_year(explorer: &Explorer, kind: TableKind) -> Option<Size> {
+    let (storage, day) = (explorer.analysis.storage.as_ref()?, explorer.tables_day());
+    storage.size_in_a_year(kind, day).or_else(|| {
+        let (slice, now, then) = (
+            size(explorer, kind)?,
+            size(explorer, TableKind::Full)?,
+            storage.size_in_a_year(TableKind::Full, day)?,
+        );
+        Some(Size {
+            rows: (slice.rows * then.rows).checked_div(now.rows)?,
+            bytes: (slice.bytes * then.rows).checked_div(now.rows)?,
+        })
+    })
+}
+
 fn bytes(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }
@@ -74,7 +90,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         (theme.say(saving.unwrap_or_default()), theme.open())
     };
     let inner = canvas.panel(chart, &theme.say(say::stored_by(explorer.tables_day())), &[remark]);
-    let largest = sizes.iter().flatten().map(|size| size.bytes).max().unwrap_or(0).max(1);
+    let later = TableKind::ALL.map(|kind| size_in_a_year(explorer, kind));
+    let largest =
+        sizes.iter().chain(&later).flatten().map(|size| size.bytes).max().unwrap_or(0).max(1);
+    if later.iter().any(Option::is_some) {
+        let heading =
+            Rect { x: inner.x + 52, width: inner.width.saturating_sub(52), y: chart.y, height: 1 };
+        canvas.write_right(
+            heading,
+            &[(format!(" {} ", theme.say(say::in_a_year())), Style::reset().patch(theme.strong()))],
+        );
+    }
     for (index, (kind, size)) in TableKind::ALL.into_iter().zip(sizes).enumerate() {
         let (line, is_chosen) = (row(inner, index), index == explorer.state.kind);
         let name = (
@@ -99,13 +125,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             &format!("{padding}{} {:>10}  ", figures.0, figures.1),
             Style::new(),
         );
-        let length = size.map_or(0, |size| {
-            (size.bytes * u64::from(rest.width.saturating_sub(1))).div_ceil(largest)
-        });
+        let then =
+            later[index].map(|size| format!(" {:>10} ", bytes(size.bytes))).unwrap_or_default();
+        let rest = canvas.write_right(rest, &[(then, Style::new())]);
+        let length = |size: Option<Size>| {
+            size.map_or(0, |size| {
+                (size.bytes * u64::from(rest.width.saturating_sub(1))).div_ceil(largest)
+            }) as usize
+        };
+        let style = if kind == TableKind::Zipper { theme.open() } else { theme.closed() };
+        let rest = canvas.write(rest, &theme.glyphs.done.repeat(length(size)), style);
         canvas.write(
             rest,
-            &theme.glyphs.done.repeat(length as usize),
-            if kind == TableKind::Zipper { theme.open() } else { theme.closed() },
+            &theme.glyphs.dense[0].repeat(length(later[index]).saturating_sub(length(size))),
+            style,
         );
         canvas.target(line, Target::Kind(index));
     }
@@ -140,8 +173,8 @@ fn detail(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     canvas.write_all(row(inner, 0), &questions.collect::<Vec<Piece>>());
 
     let below = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
-    let cells = Cells::new(explorer, theme, None)
-        .starting_at((kind == TableKind::Slice).then_some(Column(0)));
+    let cells = Cells::new(explorer, theme, None);
+    let cells = if kind == TableKind::Slice { cells.unscrolled() } else { cells };
     let mut grid = if kind == TableKind::Zipper { cells.history_grid() } else { cells.grid() };
     match kind {
         TableKind::Incremental | TableKind::Snapshot => {
@@ -154,7 +187,7 @@ fn detail(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     }
     let listing = if kind == TableKind::Slice { &explorer.slice } else { &explorer.listing };
     let room = usize::from(below.height).saturating_sub(1);
-    let keys: Vec<KeyId> = listing.walk(KeyId(0), Way::On).take(room).collect();
+    let keys: Vec<KeyId> = listing.walk(listing.end(Way::Back), Way::On).take(room).collect();
     grid.rows = keys
         .into_iter()
         .flat_map(|key| rows(explorer, &cells, key, theme, room))

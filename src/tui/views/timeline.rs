@@ -7,14 +7,15 @@ use unicode_width::UnicodeWidthStr;
 use super::versions;
 use crate::check::agrees;
 use crate::merge::Cursor;
+use crate::query::{self, SortBy};
 use crate::table::KeyId;
 use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
-use crate::tui::widgets::axis::Axis;
+
 use crate::tui::widgets::cells::Cells;
 use crate::tui::widgets::lane::{Lane, Ruler};
 use crate::tui::widgets::{Canvas, header, row};
-use crate::words::{common, tui as say};
+use crate::words::{common, number, tui as say};
 
 /// A key's chain, and the other account's where the two differ.
 pub struct Pair {
@@ -23,7 +24,7 @@ pub struct Pair {
 }
 
 impl Pair {
-    fn of(explorer: &Explorer, key: KeyId) -> Pair {
+    pub fn of(explorer: &Explorer, key: KeyId) -> Pair {
         let (scene, run, mut cursor) = (&explorer.scene, explorer.run(), Cursor::default());
         let own = scene.chain(key, run, &mut cursor).to_vec();
         let is_known_sound = scene.mistakes().is_empty()
@@ -73,25 +74,30 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     .areas(area);
 
     let title = theme.say(explorer.listing.count().map_or_else(say::searching, common::keys));
-    let inner = canvas.panel(lanes, &title, &[header::filter(explorer, theme)]);
+    let inner = canvas.panel(lanes, &title, &header::narrowing(explorer, theme));
     let cells = Cells::new(explorer, theme, current);
     let foil_name = explorer.scene.foil().map(|(_, name)| theme.say(name)).unwrap_or_default();
-    let labels: Vec<String> = page.iter().map(|(key, _)| cells.key_label(*key)).collect();
+    let most = usize::from(inner.width) / 4 + 2;
+    let labels: Vec<String> = page.iter().map(|(key, _)| cells.key_label(*key, most)).collect();
     let widest = labels
         .iter()
         .map(|label| label.width())
         .max()
         .unwrap_or(0)
         .max(foil_name.width())
-        .min(usize::from(inner.width) / 4 + 2) as u16;
-    let ((from, to), x) = (explorer.window(), (inner.x + widest + 4).min(inner.right()));
-    let ruler = Ruler {
-        table,
-        axis: Axis { from, to, x, width: inner.right().saturating_sub(x + 1) },
-        needle: Some((explorer.needle(), explorer.slider())),
-        merged: explorer.merged_until() + 1,
-        column: table.schema.label_column(explorer.state.column),
+        .min(most) as u16;
+    // In order of versions, each key has its count.
+    let count = |pair: &Pair| {
+        (explorer.state.sort == SortBy::Versions).then(|| number(pair.own.chain.len()))
     };
+    let counted = page
+        .iter()
+        .filter_map(|(_, pair)| count(pair))
+        .map(|count| count.len() as u16 + 1)
+        .max()
+        .unwrap_or(0);
+    let ruler = Ruler::of(explorer, inner, widest + counted);
+    let x = ruler.axis.x;
     ruler.draw(canvas, row(inner, 0));
 
     let mut line = 1;
@@ -121,7 +127,20 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
             if is_faulty { theme.glyphs.bad } else { "" },
             theme.fault(),
         );
-        pair.own.draw(canvas, lines(line, pair.own.height()), ruler, None);
+        let beside = Rect { x: inner.x + 2 + widest, width: counted, ..row(inner, line) };
+        canvas.write_right(beside, &[(count(pair).unwrap_or_default(), theme.accent())]);
+        // A sound key can be drawn as if the chosen column were its only one.
+        let of_column = explorer
+            .state
+            .chosen
+            .filter(|_| !is_faulty && pair.foil.is_none())
+            .map(|column| Lane::plain(query::of_column(table, &pair.own.chain, column)));
+        of_column.as_ref().unwrap_or(&pair.own).draw(
+            canvas,
+            lines(line, pair.own.height()),
+            ruler,
+            None,
+        );
         if let Some(foil) = &pair.foil {
             canvas.write(gutter(line + pair.own.height()), &foil_name, theme.imagined());
             foil.draw(
@@ -134,7 +153,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         canvas.target(lines(line, pair.height()), Target::Key(*key));
         line += pair.height();
     }
-    canvas.target(Rect { x, width: ruler.axis.width, ..row(inner, 0) }, Target::Slider(ruler.axis));
+
     match page.iter().find(|(key, _)| Some(*key) == current) {
         Some((key, pair)) => versions::draw(canvas, below, explorer, *key, pair),
         None => super::explain_emptiness(canvas, inner, explorer, say::no_rows()),

@@ -3,15 +3,17 @@
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use super::narration;
 use super::timeline::Pair;
 use crate::check::differences;
 use crate::commands::causes;
-use crate::table::{KeyId, Marks, RowId, Version};
-use crate::tui::explorer::Explorer;
+use crate::query::changing_columns;
+use crate::table::{Column, KeyId, Marks, RowId, Version};
+use crate::tui::explorer::{Explorer, View};
 use crate::tui::widgets::cells::Cells;
 use crate::tui::widgets::grid::GridRow;
 use crate::tui::widgets::lane::Lane;
-use crate::tui::widgets::{Canvas, Piece};
+use crate::tui::widgets::{Canvas, Piece, first_shown};
 use crate::words::{Text, common, tui as say};
 
 /// The key's stored rows whose dates cannot be read, which have no place on a timeline.
@@ -26,12 +28,9 @@ pub fn unreadable(explorer: &Explorer, key: KeyId) -> impl Iterator<Item = RowId
     rows.filter(|&row| table.rows.get(row).marks().contains(Marks::BAD_DATE))
 }
 
-pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pair: &Pair) {
-    let (theme, table, scene) = (canvas.theme, explorer.table(), &explorer.scene);
-    let cells = Cells::new(explorer, theme, None).brief(
-        explorer,
-        area.width < 100 && (pair.foil.is_some() || table.schema.values.len() > 3),
-    );
+/// For a key's title: how many versions it has, and what is wrong with it.
+pub fn remarks(canvas: &Canvas, explorer: &Explorer, key: KeyId, versions: usize) -> Vec<Piece> {
+    let theme = canvas.theme;
     let kinds = explorer.analysis.audit.as_ref().map(|audit| audit.get(key).0).unwrap_or_default();
     let finding = |kind: crate::check::Kind| {
         (
@@ -41,13 +40,53 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
     };
     let cause =
         explorer.analysis.causes().iter().find(|cause| cause.keys.binary_search(&key).is_ok());
-    let cause = cause.map(|cause| (theme.say(scene.data.headline(cause)), theme.fault()));
-    let remarks: Vec<Piece> = [canvas.plain(common::versions(pair.own.chain.len()))]
+    let cause = cause.map(|cause| (theme.say(explorer.scene.data.headline(cause)), theme.fault()));
+    [canvas.plain(common::versions(versions))]
         .into_iter()
         .chain(cause)
         .chain(kinds.iter().map(finding))
-        .collect();
-    let inner = canvas.panel(area, &cells.key_label(key), &remarks);
+        .collect()
+}
+
+/// The columns that tell the versions near the slider apart: first where the two accounts differ.
+fn telling_columns(explorer: &Explorer, pair: &Pair, room: usize) -> Vec<Column> {
+    let (table, chain) = (explorer.table(), &pair.own.chain);
+    let focus =
+        chain.partition_point(|version| version.start <= explorer.slider()).saturating_sub(1);
+    let first = first_shown(focus, chain.len(), room);
+    let near = &chain[first.saturating_sub(1)..chain.len().min(first + room)];
+    let differing = near.iter().flat_map(|own| {
+        let other = pair
+            .foil
+            .iter()
+            .flat_map(|foil| foil.chain.iter().rfind(|other| other.is_valid_at(own.start)));
+        other.flat_map(|other| table.differing(own, other)).map(|(column, ..)| column)
+    });
+    let at_focus =
+        changing_columns(table, &chain[focus.saturating_sub(1)..chain.len().min(focus + 1)]);
+    explorer
+        .state
+        .chosen
+        .into_iter()
+        .chain(differing)
+        .chain(at_focus)
+        .chain(changing_columns(table, near))
+        .collect()
+}
+
+pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pair: &Pair) {
+    let (theme, table, scene) = (canvas.theme, explorer.table(), &explorer.scene);
+    let is_narrow = area.width < 100 && (pair.foil.is_some() || table.schema.values.len() > 3);
+    let mut cells = Cells::new(explorer, theme, None).brief(explorer, is_narrow);
+    if cells.is_crowded(area.width) {
+        cells = cells.leading(telling_columns(
+            explorer,
+            pair,
+            usize::from(area.height).saturating_sub(3),
+        ));
+    }
+    let remarks = remarks(canvas, explorer, key, pair.own.chain.len());
+    let inner = canvas.panel(area, &cells.key_label(key, usize::from(area.width) / 2), &remarks);
 
     let mut grid = cells.grid();
     let account = |name: Text, style: Style| pair.foil.is_some().then(|| (theme.say(name), style));
@@ -79,10 +118,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
     let foil_room = pair.foil.as_ref().map_or(0, |foil| {
         foil.chain.len().min((room / 2).max(room.saturating_sub(pair.own.chain.len())))
     });
+    let (mut above, mut below) = (0, 0);
     let mut list = |lane: &Lane, odd: &[Version], room: usize, name: Text, tint: Option<Style>| {
         let (chain, slider) = (&lane.chain, explorer.slider());
         let focus = chain.partition_point(|version| version.start <= slider).saturating_sub(1);
-        let first = focus.saturating_sub(room / 2).min(chain.len().saturating_sub(room));
+        let first = first_shown(focus, chain.len(), room);
+        (above, below) = (above + first, below + chain.len().saturating_sub(first + room));
         for (index, version) in chain.iter().enumerate().skip(first).take(room) {
             let is_odd = odd.binary_search(version).is_ok()
                 || lane.faulty.binary_search(version).is_ok()
@@ -94,7 +135,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
                 _ if version.is_valid_at(slider) => (theme.glyphs.cursor, theme.strong()),
                 _ => ("", Style::new()),
             };
-            let earlier = index.checked_sub(1).map(|before| chain[before].row);
+            let earlier = index.checked_sub(1).map(|before| &chain[before]);
             let label = account(
                 if index == first { name.clone() } else { Text::default() },
                 tint.unwrap_or(theme.strong()),
@@ -105,7 +146,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
                     if is_odd { style } else { theme.accent() },
                 ),
                 left: label.into_iter().chain(cells.dates(version, style)).collect(),
-                middle: cells.values(version.row, earlier, Style::new()),
+                middle: cells.values_of(version, earlier, Style::new()),
                 tail: cells.source(version.row),
                 ..GridRow::default()
             });
@@ -115,9 +156,17 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
     if let Some((foil, (_, name))) = pair.foil.as_ref().zip(scene.foil()) {
         list(foil, &found.missing, foil_room, name, Some(theme.imagined()));
     }
+    canvas.more(area, above, below);
     if grid.rows.is_empty() {
-        canvas.centred(inner, say::not_yet_in_table(explorer.run_name()))
-    } else {
-        grid.draw(canvas, inner)
+        return canvas.centred(inner, say::not_yet_in_table(explorer.run_name()));
+    }
+    grid.draw(canvas, inner);
+    let used = grid.rows.len() as u16 + 1;
+    if explorer.is_sample && explorer.state.view == View::Timeline {
+        narration::draw(
+            canvas,
+            Rect { y: inner.y + used, height: inner.height.saturating_sub(used), ..inner },
+            explorer,
+        );
     }
 }

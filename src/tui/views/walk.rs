@@ -33,7 +33,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     });
     let key = explorer.current();
     let title = key
-        .map(|key| Cells::new(explorer, theme, None).key_label(key))
+        .map(|key| Cells::new(explorer, theme, None).key_label(key, 40))
         .unwrap_or(explorer.run_name());
     let inner = canvas.panel(rows, &title, &remarks);
     match key {

@@ -95,11 +95,22 @@ impl Axis {
         let ticks = std::iter::successors(Some(first), |tick| Some(unit.after(*tick)))
             .take(400)
             .take_while(|tick| *tick < zone.local(self.to));
-        ticks
-            .filter(|tick| *tick >= from)
-            .map(|tick| {
-                (self.offset(zone.instant(tick)), tick.date_time().format(pattern).to_string())
-            })
-            .collect()
+        let (mut labels, mut dated, mut reached) = (Vec::new(), None, 0);
+        for tick in ticks.filter(|tick| *tick >= from) {
+            let offset = self.offset(zone.instant(tick));
+            if offset < reached {
+                continue;
+            }
+            // The first time of each day has its date, however far the axis is zoomed.
+            let lacks_date =
+                pattern.starts_with("%H") && dated.replace(tick.day()) != Some(tick.day());
+            let label = tick
+                .date_time()
+                .format(&[if lacks_date { "%m-%d " } else { "" }, pattern].concat())
+                .to_string();
+            reached = offset + label.len() as i32 + 1;
+            labels.push((offset, label));
+        }
+        labels
     }
 }

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::tui::draw::{Layout, Target};
 use crate::tui::theme::Theme;
-use crate::words::Text;
+use crate::words::{Text, number, tui, visible};
 
 /// Text that is safe to draw, with its style.
 pub type Piece = (String, Style);
@@ -26,6 +26,11 @@ pub fn row(area: Rect, line: usize) -> Rect {
     } else {
         Rect { height: 0, ..area }
     }
+}
+
+/// The first of `room` lines to show so that `cursor` is among them.
+pub fn first_shown(cursor: usize, count: usize, room: usize) -> usize {
+    cursor.saturating_sub(room / 2).min(count.saturating_sub(room))
 }
 
 pub fn wrap(text: &str, width: u16) -> Vec<String> {
@@ -109,6 +114,35 @@ impl Canvas<'_> {
             rest = self.write(rest, " ", plain);
         }
         inner
+    }
+
+    /// Counts, on a panel's lower border, the lines that are hidden above and below. Returns the rest
+    /// of that border.
+    pub fn more(&mut self, panel: Rect, above: usize, below: usize) -> Rect {
+        let theme = self.theme;
+        let count = |(arrow, count): (&str, usize)| {
+            (
+                format!(" {arrow} {} ", theme.say(tui::more(number(count)))),
+                Style::reset().patch(theme.accent()),
+            )
+        };
+        let counts =
+            theme.glyphs.hidden.into_iter().zip([above, below]).filter(|(_, count)| *count > 0);
+        let border = row(panel, usize::from(panel.height).saturating_sub(1));
+        self.write_right(
+            Rect { x: border.x + 1, width: border.width.saturating_sub(3), ..border },
+            &counts.map(count).collect::<Vec<_>>(),
+        )
+    }
+
+    /// Writes a place on a border. Its end says the most.
+    pub fn on_border(&mut self, border: Rect, text: &str) {
+        let text = visible::clip_middle(
+            text,
+            usize::from(border.width).saturating_sub(2),
+            self.theme.glyphs.ellipsis,
+        );
+        self.write(border, &format!(" {text} "), Style::reset().dim());
     }
 
     /// A message as a piece in the terminal's own colour.

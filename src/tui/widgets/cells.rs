@@ -4,7 +4,7 @@ use ratatui::style::Style;
 
 use super::Piece;
 use super::grid::{Grid, GridRow};
-use crate::table::{Column, Instant, KeyId, RowId, Table, Version, record};
+use crate::table::{Column, Instant, KeyId, Origin, RowId, Table, Version};
 use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
 use crate::tui::theme::Theme;
@@ -17,7 +17,8 @@ pub struct Cells<'a> {
     table: &'a Table,
     theme: Theme,
     columns: Vec<Column>,
-    is_scrolled: bool,
+    /// How many of them have been scrolled off.
+    first: usize,
     /// Whether dates go without their year, and open ends by that word.
     is_brief: bool,
     current: Option<KeyId>,
@@ -26,16 +27,9 @@ pub struct Cells<'a> {
 impl<'a> Cells<'a> {
     pub fn new(explorer: &'a Explorer, theme: Theme, current: Option<KeyId>) -> Self {
         let table = explorer.table();
-        let columns =
-            table.schema.attributes().skip(explorer.state.column).take(MOST_COLUMNS).collect();
-        Cells {
-            table,
-            theme,
-            columns,
-            is_scrolled: explorer.state.column > 0,
-            is_brief: false,
-            current,
-        }
+        let (first, columns) = (explorer.state.first_column(), table.schema.attributes().collect());
+        Cells { table, theme, columns, first, is_brief: false, current }
+            .leading(explorer.state.chosen)
     }
 
     /// Shortens dates if `is_narrow` and all the table's days are within a year.
@@ -44,21 +38,29 @@ impl<'a> Cells<'a> {
         Cells { is_brief: is_narrow && end - first < 360 * Instant::DAY, ..self }
     }
 
-    /// Starts at a column, if one is given, wherever the user has scrolled to.
-    pub fn starting_at(self, first: Option<Column>) -> Self {
-        let Some(first) = first else { return self };
-        let columns = self
-            .table
-            .schema
-            .attributes()
-            .filter(|column| *column >= first)
-            .take(MOST_COLUMNS)
-            .collect();
-        Cells {
-            columns,
-            is_scrolled: self.table.schema.attributes().any(|column| column < first),
-            ..self
+    /// Puts some columns first, for a pane that has no room for all.
+    pub fn leading(mut self, columns: impl IntoIterator<Item = Column>) -> Self {
+        let leading: Vec<Column> = columns.into_iter().take(MOST_COLUMNS).collect();
+        if !leading.is_empty() {
+            self.columns.sort_by_cached_key(|column| {
+                leading.iter().position(|own| own == column).unwrap_or(usize::MAX)
+            });
         }
+        self
+    }
+
+    pub fn unscrolled(self) -> Self {
+        Cells { first: 0, ..self }
+    }
+
+    fn shown(&self) -> &[Column] {
+        let scrolled = &self.columns[self.first.min(self.columns.len())..];
+        &scrolled[..scrolled.len().min(MOST_COLUMNS)]
+    }
+
+    /// Whether a pane of this width may have no room for some column.
+    pub fn is_crowded(&self, width: u16) -> bool {
+        self.columns.len() * 12 + 36 > width.into()
     }
 
     pub fn current(&self) -> Option<KeyId> {
@@ -82,10 +84,10 @@ impl<'a> Cells<'a> {
     pub fn grid(&self) -> Grid {
         let header = GridRow {
             left: self.names(&self.table.schema.key),
-            middle: self.names(&self.columns),
+            middle: self.names(self.shown()),
             ..GridRow::default()
         };
-        Grid { header, rows: Vec::new(), is_scrolled: self.is_scrolled }
+        Grid { header, rows: Vec::new(), is_scrolled: self.first > 0 }
     }
 
     /// A grid that is headed as the history is.
@@ -100,34 +102,36 @@ impl<'a> Cells<'a> {
         grid
     }
 
-    pub fn key_label(&self, key: KeyId) -> String {
-        self.table
-            .key(key)
-            .parts()
-            .iter()
-            .map(|part| self.theme.value(part.as_deref()))
-            .collect::<Vec<_>>()
-            .join(",")
+    pub fn key_label(&self, key: KeyId, width: usize) -> String {
+        self.theme.key(self.table.key(key), width)
     }
 
     /// A row's values, with those that differ from `other`'s standing out.
     pub fn values(&self, row: RowId, other: Option<RowId>, style: Style) -> Vec<Piece> {
-        let changed: Vec<Column> = other
-            .into_iter()
-            .flat_map(|other| self.table.changes(other, row))
-            .map(|(column, ..)| column)
-            .collect();
-        let shown = record::fields(self.table.rows.values(row))
-            .enumerate()
-            .filter(|(column, _)| self.columns.binary_search(&Column(*column)).is_ok());
-        let cell = |(column, field): (usize, record::Field)| {
+        let version = |row| Version::new(Instant::UNKNOWN, Instant::OPEN, row);
+        self.values_of(&version(row), other.map(version).as_ref(), style)
+    }
+
+    pub fn values_of(
+        &self,
+        version: &Version,
+        other: Option<&Version>,
+        style: Style,
+    ) -> Vec<Piece> {
+        let (table, fields) = (self.table, self.table.values(version).collect::<Vec<_>>());
+        let changed = other.into_iter().flat_map(|other| table.shown_changes(other, version));
+        let changed: Vec<Column> = changed.map(|(column, ..)| column).collect();
+        let is_pending = table.rows.origin(version.row) == Origin::Partition;
+        let cell = |column: &Column| {
+            let field = fields.get(column.0).copied().unwrap_or_default();
             let own = if field.is_null() { style.dim().italic() } else { style };
-            (
-                self.theme.value(field.value().as_deref()),
-                if changed.contains(&Column(column)) { self.theme.changed() } else { own },
-            )
+            // What the partitions do not supply is not known yet, which is not to be NULL.
+            let is_unknown = is_pending && !table.schema.is_supplied(*column);
+            let text =
+                if is_unknown { "?".into() } else { self.theme.value(field.value().as_deref()) };
+            (text, if changed.contains(column) { self.theme.changed() } else { own })
         };
-        shown.map(cell).take(self.columns.len()).collect()
+        self.shown().iter().map(cell).collect()
     }
 
     /// A row under its key, which a click selects.
@@ -159,14 +163,21 @@ impl<'a> Cells<'a> {
         other: Option<RowId>,
         style: Style,
     ) -> GridRow {
-        GridRow { right: self.dates(version, style), ..self.row(key, version.row, other, style) }
+        let other = other.map(|row| Version::new(version.start, version.end, row));
+        let middle = self.values_of(version, other.as_ref(), style);
+        GridRow {
+            middle,
+            right: self.dates(version, style),
+            ..self.row(key, version.row, None, style)
+        }
     }
 
     pub fn date(&self, instant: Instant) -> String {
         let instant = self.table.convention.zone.local(instant);
         let pattern = match (self.is_brief && !instant.is_backdated(), instant.is_midnight()) {
             (true, true) => "%m-%d",
-            (true, false) => "%m-%d %H:%M",
+            (true, false) if instant.0 % (60 * Instant::SECOND) == 0 => "%m-%d %H:%M",
+            (true, false) => "%m-%d %H:%M:%S",
             (false, true) => "%Y-%m-%d",
             (false, false) => "%Y-%m-%d %H:%M:%S",
         };

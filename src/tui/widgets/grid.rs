@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Piece, row};
 use crate::tui::draw::Target;
+use crate::words::visible;
 
 const WIDEST: usize = 40;
 const GAP: usize = 2;
@@ -93,6 +94,13 @@ impl Grid {
                 }
                 for (column, width) in widths.iter().enumerate() {
                     if let Some((text, own)) = pieces.get(column) {
+                        // Keys often share their starts.
+                        let is_key = std::ptr::eq(widths, &left) && index > 0;
+                        let text = if is_key {
+                            &visible::clip_middle(text, *width, theme.glyphs.ellipsis)
+                        } else {
+                            text
+                        };
                         canvas.write(place(x, *width), text, style(*own));
                     }
                     x += width + GAP;
@@ -112,9 +120,9 @@ impl Grid {
     }
 }
 
-/// The end of a path says the most: its file and its line.
+/// The end of a path says the most: its file and its line. Other text is cut as usual.
 fn keep_end(text: &str, width: usize, ellipsis: &str) -> String {
-    if text.width() <= width {
+    if text.width() <= width || !text.contains(':') {
         return text.into();
     }
     let starts =

@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Canvas, Piece, row};
+use crate::query::SortBy;
 use crate::tui::draw::Target;
 use crate::tui::explorer::{Explorer, View};
 use crate::tui::keys::Action;
@@ -53,39 +54,60 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
         );
     }
 
-    let style = if matches!(explorer.scene.account, Account::WhatIf(..) | Account::Repair(_)) {
-        theme.imagined().bold()
-    } else {
-        theme.strong()
-    };
-    let rest = canvas.button(
-        row(area, 1),
-        &[(format!(" {}", theme.say(explorer.scene.name())), style)],
-        Target::Action(Action::SwitchAccount),
-    );
-    let dotted = |parts: Vec<Text>| format!(" {} {}", theme.glyphs.dot, theme.dotted(parts));
-    let mistakes: Vec<Text> = explorer
-        .analysis
-        .causes()
-        .iter()
-        .filter(|_| !explorer.scene.mistakes().is_empty())
-        .map(|cause| explorer.scene.data.headline(cause))
-        .collect();
-    let rest = if mistakes.is_empty() {
-        rest
-    } else {
-        canvas.write(rest, &dotted(mistakes), theme.imagined())
-    };
-    canvas.button(
-        rest,
-        &[(dotted(explorer.scene.data.job_in_brief()), theme.faint())],
-        Target::Action(Action::Assumptions),
-    );
+    match banner(explorer) {
+        Some(parts) => {
+            let text = visible::pad(&format!(" {}", theme.dotted(parts)), area.width.into());
+            canvas.button(
+                row(area, 1),
+                &[(text, theme.imagined().bold().reversed())],
+                Target::Action(Action::Undo),
+            );
+        }
+        None => {
+            let account = (format!(" {}", theme.say(explorer.scene.name())), theme.strong());
+            let rest =
+                canvas.button(row(area, 1), &[account], Target::Action(Action::SwitchAccount));
+            let job = format!(
+                " {} {}",
+                theme.glyphs.dot,
+                theme.dotted(explorer.scene.data.job_in_brief())
+            );
+            canvas.button(rest, &[(job, theme.faint())], Target::Action(Action::Job));
+        }
+    }
+}
+
+/// What is on screen, for as long as that is not the table as it is.
+fn banner(explorer: &Explorer) -> Option<Vec<Text>> {
+    match (&explorer.scene.account, &explorer.saved_as) {
+        (Account::Repair(_), None) => Some(vec![say::preview_banner(), say::save_or_undo()]),
+        (Account::Repair(_), Some(path)) => {
+            Some(vec![say::saved_banner(path.display()), say::undo_it()])
+        }
+        (Account::WhatIf(..), _) => {
+            let mistakes =
+                explorer.analysis.causes().iter().map(|cause| explorer.scene.data.headline(cause));
+            Some(
+                [say::what_if_banner()]
+                    .into_iter()
+                    .chain(mistakes)
+                    .chain([say::undo_it()])
+                    .collect(),
+            )
+        }
+        _ => None,
+    }
 }
 
 fn health(explorer: &Explorer, theme: Theme) -> Piece {
     let (glyph, text, style) =
         match explorer.analysis.audit.as_ref().map(|audit| audit.faulty.len()) {
+            _ if explorer.scene.is_repair() => {
+                (theme.glyphs.pin, say::not_saved(), theme.imagined())
+            }
+            Some(0) if !explorer.scene.mistakes().is_empty() => {
+                (theme.glyphs.pin, say::what_if(), theme.imagined())
+            }
             None if explorer.is_blindfolded => ("?", say::find_the_fault(), theme.changed()),
             None => (theme.glyphs.ellipsis, say::checking(), theme.faint()),
             Some(0) if !explorer.scene.data.is_verified().unwrap_or(false) => {
@@ -97,16 +119,25 @@ fn health(explorer: &Explorer, theme: Theme) -> Piece {
     (format!("{glyph} {} ", theme.say(text)), style)
 }
 
-/// The filter in force, for a panel's title.
-pub fn filter(explorer: &Explorer, theme: Theme) -> Piece {
+/// The filter, the column and the order in force, for a panel's title.
+pub fn narrowing(explorer: &Explorer, theme: Theme) -> [Piece; 3] {
+    let column =
+        explorer.state.chosen.map(|column| say::column_is(explorer.table().schema.name(column)));
+    let order = match explorer.state.sort {
+        SortBy::Key => None,
+        _ if explorer.sorting.is_some() => Some(say::sorting()),
+        by => Some(crate::tui::asking::sorted_by(by)),
+    };
+    let [column, order] =
+        [column, order].map(|text| (theme.say(text.unwrap_or_default()), theme.accent()));
+    [filter(explorer, theme), column, order]
+}
+
+fn filter(explorer: &Explorer, theme: Theme) -> Piece {
     let text = explorer.state.filter.as_ref().map(|filter| match filter {
         Filter::Key(text) => say::key_has(text),
         Filter::Text(text) => say::value_has(text),
-        Filter::Value(condition) => Text::plain(format!(
-            "{} = {}",
-            explorer.table().schema.name(condition.column),
-            theme.value(condition.value.as_deref())
-        )),
+        Filter::Terms(text, _) => Text::plain(text),
         Filter::Changed => say::changed_on(explorer.run_name()),
         Filter::Among(_, name) => name.clone(),
     });

@@ -9,7 +9,10 @@ use super::axis::Axis;
 use super::{Canvas, row};
 use crate::check::faults;
 use crate::table::{Column, Instant, Table, Version};
+use crate::tui::draw::Target;
+use crate::tui::explorer::Explorer;
 use crate::tui::theme::Theme;
+use crate::words::visible;
 
 /// Overlapping versions stack up to this many lines; any more share the last.
 const MOST_TRACKS: usize = 3;
@@ -23,8 +26,16 @@ pub struct Ruler<'a> {
     pub needle: Option<(Instant, Instant)>,
     /// The end of the last merged day.
     pub merged: Instant,
-    /// The column whose value a bar carries when nothing says better.
-    pub column: Option<Column>,
+    pub labels: Labels,
+}
+
+/// What the bars say.
+#[derive(Clone, Copy)]
+pub enum Labels {
+    /// One column's value.
+    Of(Column),
+    /// The columns that changed, with their names, from this one on. Where none did, this one.
+    Changes(Option<Column>),
 }
 
 pub struct Lane {
@@ -42,6 +53,11 @@ impl Lane {
             faulty.extend([version].into_iter().chain(other).filter(|_| kind.is_error()))
         });
         faulty.sort_unstable();
+        Lane { faulty, ..Lane::plain(chain) }
+    }
+
+    /// A lane in which nothing is marked as a fault.
+    pub fn plain(chain: Vec<Version>) -> Lane {
         let mut reached = [Instant::UNKNOWN; MOST_TRACKS];
         let mut place = |version: &Version| {
             // A row that is valid at no time would hide a real one, so it never has the first line.
@@ -52,7 +68,7 @@ impl Lane {
             track as u8
         };
         let tracks = chain.iter().map(&mut place).collect();
-        Lane { chain, faulty, tracks }
+        Lane { chain, faulty: Vec::new(), tracks }
     }
 
     pub fn height(&self) -> usize {
@@ -64,9 +80,9 @@ impl Lane {
         let (theme, axis, width) = (canvas.theme, ruler.axis, i32::from(ruler.axis.width));
         let glyphs = theme.glyphs;
         for track in 0..self.height().min(area.height.into()) {
-            let mut cells: Vec<(&str, Style)> = vec![(" ", Style::new()); width as usize];
+            let mut cells: Vec<(&'static str, Style)> = vec![(" ", Style::new()); width as usize];
             let mut labels = Vec::new();
-            let (mut last_start, mut reached) = (-2, None);
+            let (mut starts, mut reached) = (vec![0_u32; width as usize], None);
             for (index, version) in self
                 .chain
                 .iter()
@@ -117,20 +133,14 @@ impl Lane {
                         );
                     }
                 }
-                let head = if start < 0 {
-                    glyphs.earlier
-                } else if start == last_start {
-                    glyphs.crowd
-                } else {
-                    glyphs.start
-                };
+                let head = if start < 0 { glyphs.earlier } else { glyphs.start };
                 put(
                     start.max(0),
                     start.max(0) + 1,
                     if is_marker { glyphs.close } else { head },
                     style,
                 );
-                last_start = start;
+                starts.get_mut(start as usize).into_iter().for_each(|count| *count += 1);
                 let room = end - start.max(0) - 3;
                 if room >= 2 && !is_marker {
                     let is_asked =
@@ -142,6 +152,7 @@ impl Lane {
                     ));
                 }
             }
+            show_density(&mut cells, &starts, theme);
             if let Some(cell) = ruler
                 .needle
                 .and_then(|(at, _)| cells.get_mut(usize::try_from(axis.offset(at)).ok()?))
@@ -175,42 +186,85 @@ impl Lane {
         }
     }
 
-    /// The values that changed with a version, as many as fit; for a first version, those that
-    /// change next.
+    /// The columns that changed with a version, as many as fit; for a first version, those that
+    /// change next. A name is left out only if its value would have no room.
     fn label(&self, index: usize, ruler: Ruler, theme: Theme, room: usize) -> String {
-        let (table, row) = (ruler.table, self.chain[index].row);
-        let neighbour = self.chain[..index]
-            .iter()
-            .rev()
-            .take(4)
-            .chain(self.chain.get(index + 1))
-            .find(|other| !table.same_values(other.row, row));
-        let changed = neighbour
-            .into_iter()
-            .flat_map(|other| table.changes(other.row, row))
-            .filter(|(column, ..)| Some(*column) >= ruler.column);
-        let mut fields: Vec<_> = changed.map(|(.., new)| new).take(4).collect();
-        fields.extend(
-            ruler.column.filter(|_| fields.is_empty()).map(|column| table.rows.field(row, column)),
-        );
-        let mut label = String::new();
-        for value in fields.iter().map(|field| theme.value(field.value().as_deref())) {
-            match label.is_empty() {
-                true if value.width() <= room || room >= 6 => label = theme.clip(&value, room),
-                false if label.width() + 1 + value.width() <= room => {
-                    label = format!("{label} {value}")
-                }
-                _ => break,
+        let (table, version) = (ruler.table, &self.chain[index]);
+        let value = |column: Column| {
+            theme.value(
+                table.values(version).nth(column.0).and_then(|field| field.value()).as_deref(),
+            )
+        };
+        let fitted = |value: String| {
+            if value.width() <= room || room >= 6 {
+                theme.clip(&value, room)
+            } else {
+                String::new()
             }
-        }
-        label
+        };
+        let first = match ruler.labels {
+            Labels::Of(column) => return fitted(value(column)),
+            Labels::Changes(first) => first,
+        };
+        let mut neighbours =
+            self.chain[..index].iter().rev().take(4).chain(self.chain.get(index + 1));
+        let neighbour = neighbours.find(|other| !table.same_tracked(other, version));
+        let changed = neighbour.into_iter().flat_map(|other| table.shown_changes(other, version));
+        let mut columns: Vec<Column> = changed
+            .map(|(column, ..)| column)
+            .filter(|column| Some(*column) >= first)
+            .take(4)
+            .collect();
+        columns.extend(first.filter(|_| columns.is_empty()));
+        let named = |column: &Column| {
+            format!("{} {}", visible::text(table.schema.name(*column)), value(*column))
+        };
+        let longest_first = (1..=columns.len())
+            .rev()
+            .map(|count| columns[..count].iter().map(named).collect::<Vec<_>>().join(", "));
+        let mut fitting = longest_first.filter(|label| label.width() <= room);
+        fitting
+            .next()
+            .or_else(|| columns.first().map(|column| fitted(value(*column))))
+            .unwrap_or_default()
     }
 }
 
-impl Ruler<'_> {
+/// Where versions come too fast to be drawn one by one, shades the cells by how many start in each.
+fn show_density(cells: &mut [(&'static str, Style)], starts: &[u32], theme: Theme) {
+    for (at, (glyph, _)) in cells.iter_mut().enumerate() {
+        let is_hemmed_in =
+            at > 0 && starts[at - 1] > 0 && starts.get(at + 1).is_some_and(|next| *next > 0);
+        *glyph = match starts[at] {
+            0 => continue,
+            1 if !is_hemmed_in => continue,
+            1..=2 => theme.glyphs.dense[0],
+            3..=7 => theme.glyphs.dense[1],
+            _ => theme.glyphs.dense[2],
+        };
+    }
+}
+
+impl<'a> Ruler<'a> {
+    /// For lanes in `area`, whose names take `gutter` columns.
+    pub fn of(explorer: &'a Explorer, area: Rect, gutter: u16) -> Ruler<'a> {
+        let ((from, to), table) = (explorer.window(), explorer.table());
+        let x = (area.x + gutter.max(3) + 4).min(area.right());
+        let all = Labels::Changes(table.schema.label_column(explorer.state.first_column()));
+        Ruler {
+            table,
+            axis: Axis { from, to, x, width: area.right().saturating_sub(x + 1) },
+            needle: Some((explorer.needle(), explorer.slider())),
+            merged: explorer.merged_until() + 1,
+            labels: explorer.state.chosen.map_or(all, Labels::Of),
+        }
+    }
+
     /// The dates above the lanes.
     pub fn draw(&self, canvas: &mut Canvas, line: Rect) {
         let (axis, theme) = (self.axis, canvas.theme);
+        canvas.layout.axis = Some(axis);
+        canvas.target(Rect { x: axis.x, width: axis.width, ..line }, Target::Slider(axis));
         let from = |offset: i32| Rect {
             x: axis.x + offset as u16,
             width: axis.width - offset as u16,
@@ -249,7 +303,7 @@ pub fn as_text(table: &Table, chain: &[Version], theme: Theme, width: u16) -> St
         axis,
         needle: None,
         merged: Instant::OPEN,
-        column: table.schema.label_column(0),
+        labels: Labels::Changes(table.schema.label_column(0)),
     };
     let lane = Lane::new(table, chain.to_vec());
     let area = Rect::new(0, 0, width, lane.height() as u16 + 1);

@@ -12,4 +12,4 @@ pub mod overlays;
 pub mod slider;
 
 pub use axis::moment;
-pub use canvas::{Canvas, Piece, row, wrap};
+pub use canvas::{Canvas, Piece, first_shown, row, wrap};

@@ -10,7 +10,7 @@ use crate::tui::keys::GROUPS;
 use crate::tui::overlay::Overlay;
 use crate::words::{Text, tui as say, visible};
 
-const HELP_COLUMN: u16 = 48;
+const HELP_COLUMN: u16 = 54;
 const KEY_WIDTH: usize = 15;
 
 /// A box in the middle of the screen with room for so many lines. Returns its inside.
@@ -44,7 +44,7 @@ fn dialog(
 pub fn draw(canvas: &mut Canvas, area: Rect, overlay: &Overlay) {
     let theme = canvas.theme;
     match overlay {
-        Overlay::Prompt { .. } => {}
+        Overlay::Prompt(_) => {}
         Overlay::Help { scroll } => help(canvas, area, *scroll),
         Overlay::Error(error) => {
             let lines: Vec<String> = error
@@ -58,12 +58,31 @@ pub fn draw(canvas: &mut Canvas, area: Rect, overlay: &Overlay) {
                 canvas.write(row(inner, index), line, Style::new());
             }
         }
-        Overlay::Menu { title, items, cursor } => {
+        Overlay::Menu { title, above, items, cursor } => {
             let labels: Vec<String> =
                 items.iter().map(|(label, _)| theme.say(label.clone())).collect();
-            let size =
-                (labels.iter().map(|label| label.width() + 4).max().unwrap_or(0), labels.len());
-            let inner = dialog(canvas, area, size, title.clone(), say::menu_keys(), theme.accent());
+            let above: Vec<String> =
+                above.iter().map(|line| theme.clip(&visible::text(line), 100)).collect();
+            let width =
+                labels.iter().chain(&above).map(|label| label.width() + 4).max().unwrap_or(0);
+            let skipped = above.len() + usize::from(!above.is_empty());
+            let inner = dialog(
+                canvas,
+                area,
+                (width, skipped + labels.len()),
+                title.clone(),
+                say::menu_keys(),
+                theme.accent(),
+            );
+            above
+                .iter()
+                .enumerate()
+                .for_each(|(index, line)| _ = canvas.write(row(inner, index), line, theme.faint()));
+            let inner = Rect {
+                y: inner.y + skipped as u16,
+                height: inner.height.saturating_sub(skipped as u16),
+                ..inner
+            };
             let first = (cursor + 1).saturating_sub(inner.height.into());
             for (index, label) in labels.iter().enumerate().skip(first) {
                 let number = if index < 9 { format!("{} ", index + 1) } else { "  ".into() };
@@ -113,7 +132,7 @@ fn help(canvas: &mut Canvas, area: Rect, scroll: usize) {
             theme.fault(),
             say::legend_inverted(),
         ),
-        (glyphs.crowd.into(), theme.closed(), say::legend_crowd()),
+        (glyphs.dense.concat(), theme.closed(), say::legend_crowd()),
     ];
     lines.push(vec![(theme.say(say::timeline()), theme.strong())]);
     lines.extend(legend.map(|(glyphs, style, meaning)| {

@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::axis::Axis;
 use super::{Canvas, Piece, moment, row};
-use crate::merge::RunId;
+use crate::merge::{RunId, Step};
 use crate::query::TableKind;
 use crate::table::Instant;
 use crate::tui::draw::Target;
@@ -23,6 +23,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         canvas.write(line, &visible::pad(&format!(" {}", theme.say(text)), LABEL), theme.faint())
     };
     let rest = label(canvas, row(area, 0), say::merged());
+    let rest = canvas.write_right(rest, &answer(canvas, explorer));
     step(canvas, rest, explorer);
     let rest = label(canvas, row(area, 1), say::as_of());
     slider(canvas, rest, explorer);
@@ -44,6 +45,7 @@ fn step(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
         canvas.button(line, &bar, Target::Steps(Axis { from, to, x: line.x, width: cells as u16 }));
     let calendar = &explorer.scene.zipper().calendar;
     let is_pending = explorer.scene.data.has_history() && explorer.state.step >= calendar.merged;
+    let never_ran = explorer.never_ran(explorer.run());
     let state =
         if explorer.is_playing { Some(say::playing()) } else { is_pending.then(say::pending) };
     let mut pieces = vec![
@@ -51,12 +53,16 @@ fn step(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
         (format!(" {}", theme.say(say::step_of(number(done), number(steps)))), theme.faint()),
     ];
     pieces.extend(state.map(|state| (format!(" {}", theme.say(state)), theme.changed())));
+    pieces.extend(never_ran.then(|| {
+        (format!(" {} {}", theme.glyphs.bad, theme.say(say::never_ran())), theme.fault())
+    }));
     let mut count = |sign: &str, count: u64, word: fn(String) -> Text, style: Style| {
         pieces.extend(
             (count > 0).then(|| (format!("  {sign}{}", theme.say(word(number(count)))), style)),
         );
     };
     match (&explorer.analysis.totals, &explorer.analysis.storage) {
+        _ if never_ran => {}
         (Some(totals), _) if explorer.state.step >= calendar.base => {
             let day = totals.runs.cloned(explorer.run());
             count("+", day.new.into(), say::count_new, theme.open());
@@ -68,49 +74,61 @@ fn step(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
                 if explorer.scene.zipper().rules.order_by.is_some() { 0 } else { day.repeated };
             count("!", (repeated + day.left_out).into(), say::count_dropped, theme.fault());
         }
-        (_, Some(storage)) => {
-            let (opened, closed) = storage.activity(explorer.day_of(explorer.run()));
+        _ if let Some((opened, closed)) = explorer.activity(explorer.run()) => {
             count("+", opened, say::count_opened, theme.open());
             count("-", closed, say::count_closed, theme.closed());
         }
         _ => {}
     }
+    // A count that would be cut is better left out.
+    while pieces.len() > 2
+        && pieces.iter().map(|(text, _)| text.width()).sum::<usize>() > rest.width.into()
+    {
+        pieces.remove(if pieces[1].0.starts_with(" (") || pieces[1].0.starts_with(" （") {
+            1
+        } else {
+            pieces.len() - 1
+        });
+    }
     canvas.write_all(rest, &pieces);
 }
 
+/// The slider's date, and how many rows are valid then.
+fn answer(canvas: &Canvas, explorer: &Explorer) -> [Piece; 3] {
+    let (theme, slider) = (canvas.theme, explorer.slider());
+    let rows = valid_rows(explorer).map(common::rows).unwrap_or_default();
+    let (rows, style) = if explorer.is_unmerged(slider) {
+        (say::not_merged_yet(), theme.changed())
+    } else {
+        (rows, Style::new())
+    };
+    let date = if explorer.state.slider.is_some() { theme.accent().bold() } else { theme.strong() };
+    [
+        (format!(" {} ", theme.glyphs.handle), theme.accent()),
+        (moment(slider, explorer.zone()), date),
+        (format!(" {} ", theme.say(rows)), style),
+    ]
+}
+
 fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
-    let (theme, (from, to), slider) = (canvas.theme, explorer.span(), explorer.slider());
+    let (theme, (from, to)) = (canvas.theme, explorer.span());
     let pattern = if to - from < 360 * Instant::DAY { "%m-%d" } else { "%Y-%m" };
     let [first, last] = [from, to - 1]
         .map(|edge| explorer.zone().local(edge).date_time().format(pattern).to_string());
-    let rows =
-        valid_rows(explorer).map(common::rows).map(|rows| canvas.plain(rows)).unwrap_or_default();
-    let answer: Piece = if explorer.is_unmerged(slider) {
-        (theme.say(say::not_merged_yet()), theme.changed())
-    } else {
-        rows
-    };
-    // The room kept for the answer is fixed, so that the bar does not change length under the
-    // mouse.
-    let room = 17 + if explorer.table().convention.timed { 20 } else { 11 };
-    let rest = canvas.write(line, &format!("{first} "), theme.faint());
-    let axis = Axis {
-        from,
-        to,
-        x: rest.x,
-        width: rest.width.saturating_sub(room + last.width() as u16 + 1).max(rest.width.min(4)),
-    };
+    // Under a timeline it has that axis, and elsewhere its own, with a date at each end.
+    let axis = canvas.layout.axis.unwrap_or_else(|| {
+        let rest = canvas.write(line, &format!("{first} "), theme.faint());
+        let rest = canvas.write_right(rest, &[(format!(" {last} "), theme.faint())]);
+        Axis { from, to, x: rest.x, width: rest.width }
+    });
 
-    let activity = |run: RunId| {
-        let day = explorer.day_of(run);
-        explorer
-            .analysis
-            .storage
-            .as_ref()
-            .map_or(0, |storage| storage.activity(day).0.max(storage.activity(day).1))
-    };
+    let activity =
+        |run: RunId| explorer.activity(run).map_or(0, |(opened, closed)| opened.max(closed));
     let mut columns = vec![(0, false); axis.width.into()];
-    for step in explorer.steps() {
+    let is_shown = |step: &&Step| {
+        step.from < axis.to && explorer.calendar().last_instant(step.run) >= axis.from
+    };
+    for step in explorer.steps().iter().filter(is_shown) {
         let (start, end) = (
             axis.offset(step.from).max(0),
             axis.offset(explorer.calendar().last_instant(step.run) + 1),
@@ -144,16 +162,10 @@ fn slider(canvas: &mut Canvas, line: Rect, explorer: &Explorer) {
         };
         (glyph.to_owned(), style)
     });
-    let rest = canvas.button(rest, &bar.collect::<Vec<_>>(), Target::Slider(axis));
-    let style =
-        if explorer.state.slider.is_some() { theme.accent().bold() } else { theme.strong() };
-    canvas.write_all(
-        rest,
-        &[
-            (format!(" {last}"), theme.faint()),
-            (format!("  {} ", moment(slider, explorer.zone())), style),
-            answer,
-        ],
+    canvas.button(
+        Rect { x: axis.x, width: axis.width, ..line },
+        &bar.collect::<Vec<_>>(),
+        Target::Slider(axis),
     );
 }
 
