@@ -16,7 +16,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo build --release --locked
+      - run: cargo build --release --locked --features delta
       - run: target/release/lalian check sample-data/userhis
       - run: |
           cp target/release/lalian .

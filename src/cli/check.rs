@@ -70,7 +70,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
         Form::Json => {
             args.output.write_text(&format!("{}\n", serde_json::json!(report)), &dataset, context)
         }
-        Form::Text(_) => {
+        Form::Text(_) | Form::Parquet(_) => {
             let mut records = Vec::new();
             for finding in &report.findings {
                 let rows =

@@ -39,7 +39,10 @@ impl Output {
     }
 
     pub fn write(&self, stream: &RowStream, dataset: &Dataset, context: &Context) -> Result<()> {
-        let form = self.form()?;
+        let form = match self.form()? {
+            Form::Parquet(_) => Form::Parquet(dataset.parquet_sink()?),
+            form => form,
+        };
         self.send(dataset, context, |out| stream.write(&form, out))
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Dataset;
-use crate::sink::{Form, TextSink};
+use crate::sink::{Form, ParquetSink, TextSink};
 use crate::source::{Input, layout};
 use crate::table::{Codec, Dialect};
 use crate::words::{Result, commands as say};
@@ -37,7 +37,10 @@ pub fn output_form(path: &Path, format: Option<Format>, own: Option<&Dataset>) -
     let is_like_own =
         model.is_some_and(|model| layout::split_extension(model.file.file_name()).1 == extension);
     let form = match (format, extension, own.and_then(Dataset::own_form)) {
-        (None, Some(extension @ ("parquet" | "orc" | "xlsx" | "xls" | "jsonl" | "ndjson")), _) => {
+        (None, Some("parquet"), _) => {
+            Form::Parquet(own.map_or(Ok(ParquetSink::untyped()), Dataset::parquet_sink)?)
+        }
+        (None, Some(extension @ ("orc" | "xlsx" | "xls" | "jsonl" | "ndjson")), _) => {
             return Err(say::cannot_write_extension(extension).in_file(path.display()));
         }
         (Some(format), ..) => format.into(),
@@ -72,12 +75,17 @@ impl Dataset {
         self.model_file().or(first_partition).map_or(Path::new(""), |input| &input.file.path)
     }
 
-    /// Whether all the history's files are text that can be written back.
+    /// Whether all the history's files can be written back.
     pub(crate) fn is_writable(&self) -> bool {
-        self.files()
-            .history
-            .iter()
-            .all(|input| input.source.as_text().is_some_and(|text| text.is_writable()))
+        self.files().history.iter().all(Input::is_writable)
+    }
+
+    /// Writes the types that the history was read with, or else the partitions.
+    pub(crate) fn parquet_sink(&self) -> Result<ParquetSink> {
+        let first_partition = self.files().partitions.first().map(|partition| &partition.input);
+        let model =
+            self.model_file().or(first_partition).and_then(|input| input.source.as_parquet());
+        model.map_or(Ok(ParquetSink::untyped()), |file| ParquetSink::like(file, self.zone()))
     }
 
     fn own_form(&self) -> Option<TextSink> {
@@ -97,6 +105,11 @@ impl Dataset {
 
     /// Whether the history is one file, of just this form.
     pub(super) fn is_own_form(&self, form: &Form) -> bool {
+        if let (Form::Parquet(_), [only]) = (form, &self.files().history[..]) {
+            let columns = self.files().history_columns.as_ref();
+            return only.source.as_parquet().is_some()
+                && columns.is_some_and(|columns| columns.width == columns.names.len());
+        }
         let Form::Text(text) = form else { return false };
         let own = self.own_form().filter(|_| self.files().history.len() == 1);
         text.preamble.is_some() && own.is_some_and(|own| own.dialect == text.dialect)

@@ -41,6 +41,10 @@ impl Dataset {
         let Some(bad) = &self.tally.bad_date else { return Ok(()) };
         let error = if bad.text.trim().is_empty() {
             source::no_date()
+        } else if self.table().schema.start.eq_ignore_ascii_case("__START_AT")
+            && bad.text.parse::<u64>().is_ok()
+        {
+            source::sequenced_by_number()
         } else {
             source::bad_date(&bad.text)
         };

@@ -115,12 +115,15 @@ impl InPlace {
             return Err(say::history_among_partitions());
         }
         dataset.confirm_nothing_lost()?;
+        if layout::is_delta(path) {
+            return Err(say::cannot_write_form().in_file(path.display()));
+        }
         if path.is_dir() {
             return self.replace_folder(history, path, path);
         }
         let Some(patches) = history.patches().transpose()? else {
-            let form = output_form(path, None, None)?;
-            if !matches!(form, Form::Text(_)) || path.exists() {
+            let form = output_form(path, None, Some(dataset))?;
+            if !matches!(form, Form::Text(_) | Form::Parquet(_)) || path.exists() {
                 return Err(say::cannot_write_form().in_file(path.display()));
             }
             atomic::file(path, dataset.model_path(), |file| history.rows().write(&form, file))?;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Dataset;
 use crate::merge::{NewRow, Rewrite};
-use crate::sink::{Original, Printer, RowPatch, TextSink, atomic, encode};
+use crate::sink::{Original, Printer, RowPatch, atomic, encode};
 use crate::source::HistoryColumns;
 use crate::table::record::{self, Field};
 use crate::table::{Column, Origin, RowId};
@@ -77,11 +77,13 @@ impl<'a> Patches<'a> {
             records.push(record);
         }
         for (file, (rows, records)) in moves {
-            let texts = patches.files[file].original.patched_rows(&rows)?;
-            records
-                .iter()
-                .zip(texts)
-                .try_for_each(|(record, text)| patches.append(record, Some((file, &text))))?;
+            let texts = match &patches.files[file].original {
+                Original::Text(text) => text.patched_rows(&rows)?,
+                Original::Parquet(_) => Vec::new(),
+            };
+            for (index, record) in records.iter().enumerate() {
+                patches.append(record, texts.get(index).map(|text| (file, &text[..])))?;
+            }
         }
         let (mut printer, mut record) = (Printer::new(table), Vec::new());
         for row in &rewrite.added {
@@ -97,8 +99,9 @@ impl<'a> Patches<'a> {
         let columns = dataset.files().history_columns.as_ref().ok_or_else(say::no_history)?;
         let mut files = Vec::new();
         for (input, spans) in inputs.iter().zip(&dataset.spans) {
-            let text = input.source.as_text().filter(|text| text.is_writable());
-            let file = text.ok_or_else(|| say::cannot_write_form().in_file(&input.file.name))?;
+            let original = Original::of(input, spans, dataset.zone())?;
+            let original =
+                original.ok_or_else(|| say::cannot_write_form().in_file(&input.file.name))?;
             let mut places = vec![None; order.len()];
             order
                 .iter()
@@ -114,7 +117,7 @@ impl<'a> Patches<'a> {
             };
             let folders = columns.names[columns.width..].iter().map(value).collect();
             files.push(PatchedFile {
-                original: Original { file, spans },
+                original,
                 path: &input.file.path,
                 folders,
                 places,
@@ -179,11 +182,11 @@ impl<'a> Patches<'a> {
             .iter()
             .rposition(|file| file.folders == folders && width(file) == width(model));
         let form = &self.files[target.unwrap_or(self.model)];
-        let (dialect, mut text) = (form.original.file.dialect(), Vec::new());
+        let (dialect, mut text) = (form.original.dialect(), Vec::new());
         match from {
             Some((file, own))
                 if self.files[file].places == form.places
-                    && self.files[file].original.file.dialect() == dialect =>
+                    && self.files[file].original.dialect() == dialect =>
             {
                 text.extend_from_slice(own)
             }
@@ -239,13 +242,6 @@ impl<'a> Patches<'a> {
             })?;
         }
         let model = &self.files[self.model];
-        let text = model.original.file;
-        let has_header = self.dataset.files().history[self.model].header().is_some();
-        let sink = TextSink {
-            dialect: text.dialect().clone(),
-            has_header,
-            preamble: Some(text.preamble.clone()),
-        };
         for (folders, rows) in &self.new_folders {
             let mut relative: PathBuf = self.columns.names[self.columns.width..]
                 .iter()
@@ -259,7 +255,7 @@ impl<'a> Patches<'a> {
                     relative.file_name().unwrap_or_default().to_string_lossy()
                 ));
             }
-            create(&relative, model.path, &|out| sink.write_text(&[], rows, out))?;
+            create(&relative, model.path, &|out| model.original.write_new(rows, out))?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use crate::table::Codec;
 
 /// Hadoop's reader has a buffer of 256 KiB, which a block must fit.
-const SNAPPY_BLOCK: usize = 128 << 10;
+const HADOOP_BLOCK: usize = 128 << 10;
 
 /// Compresses one part on its own. Such parts, one after another, are a whole file.
 pub fn part(codec: Codec, text: &[u8]) -> io::Result<Vec<u8>> {
@@ -26,15 +26,20 @@ pub fn part(codec: Codec, text: &[u8]) -> io::Result<Vec<u8>> {
             encoder.write_all(text).and_then(|()| encoder.finish())
         }
         Codec::Zstd => zstd::encode_all(text, 0),
-        Codec::HadoopSnappy => text.chunks(SNAPPY_BLOCK).try_fold(Vec::new(), |mut out, block| {
-            let packed = snap::raw::Encoder::new().compress_vec(block)?;
-            out.extend(
-                [block.len(), packed.len()]
-                    .iter()
-                    .flat_map(|length| (*length as u32).to_be_bytes())
-                    .chain(packed),
-            );
-            Ok(out)
-        }),
+        Codec::HadoopSnappy | Codec::HadoopLz4 => {
+            text.chunks(HADOOP_BLOCK).try_fold(Vec::new(), |mut out, block| {
+                let packed = match codec {
+                    Codec::HadoopLz4 => lz4_flex::block::compress(block),
+                    _ => snap::raw::Encoder::new().compress_vec(block)?,
+                };
+                out.extend(
+                    [block.len(), packed.len()]
+                        .iter()
+                        .flat_map(|length| (*length as u32).to_be_bytes())
+                        .chain(packed),
+                );
+                Ok(out)
+            })
+        }
     }
 }

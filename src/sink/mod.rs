@@ -7,15 +7,21 @@ mod generated;
 mod grid;
 mod in_order;
 mod json;
+mod original;
+mod parquet;
+mod parquet_patch;
 mod patch;
 mod printer;
 pub mod replace;
 mod stream;
 mod text;
+mod typed;
 
 use std::io::Write;
 
-pub use patch::{Original, RowPatch};
+pub use original::Original;
+pub use parquet::ParquetSink;
+pub use patch::RowPatch;
 pub use printer::Printer;
 pub use stream::RowStream;
 pub use text::TextSink;
@@ -34,6 +40,7 @@ pub enum Form {
     Table,
     Json,
     Text(TextSink),
+    Parquet(ParquetSink),
 }
 
 impl Form {
@@ -50,6 +57,7 @@ impl Form {
             Form::Table => &grid::GridSink,
             Form::Json => &json::JsonSink,
             Form::Text(text) => text,
+            Form::Parquet(parquet) => parquet,
         }
     }
 }

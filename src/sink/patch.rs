@@ -22,12 +22,12 @@ pub struct RowPatch {
 
 /// A file, and the blocks that it was loaded in.
 #[derive(Clone, Copy)]
-pub struct Original<'a> {
+pub struct OriginalText<'a> {
     pub file: &'a TextFile,
     pub spans: &'a [Span],
 }
 
-impl Original<'_> {
+impl OriginalText<'_> {
     /// Writes the file with `patches`, which are in order, and then `appended`, which is text of
     /// its dialect.
     pub fn write(

@@ -13,6 +13,8 @@ pub struct HistoryColumns {
     pub width: usize,
     /// Whether the files or the settings name them.
     pub is_named: bool,
+    /// Whether columns were added to a table without headers, so that its older files lack them.
+    has_grown: bool,
 }
 
 /// Adds those of `more` that are not among `names` yet.
@@ -53,8 +55,9 @@ impl HistoryColumns {
         }
         let folders = folder_columns(files, model, &names);
         let is_named = !names.is_empty() || !settings.columns.is_empty();
+        let grown = if names.is_empty() { grown_width(inputs)? } else { None };
         if names.is_empty() {
-            let width = usual_width(inputs)?;
+            let width = grown.map_or_else(|| usual_width(inputs), Ok)?;
             let given =
                 settings.columns.iter().filter(|name| Schema::position(&folders, name).is_none());
             names = if is_named {
@@ -71,20 +74,24 @@ impl HistoryColumns {
         }
         let width = names.len();
         names.extend(folders);
-        Ok(Some(HistoryColumns { names, width, is_named }))
+        Ok(Some(HistoryColumns { names, width, is_named, has_grown: grown.is_some() }))
     }
 
     /// How a file gives these columns, in this order.
     pub(super) fn shape(&self, input: &Input) -> Result<Shape> {
-        let width = input.header().map_or(self.width, <[String]>::len);
+        let width = input.header().map_or(self.width_of(input), <[String]>::len);
         if input.source.as_text().is_none() && input.width() < width {
             return Err(say::columns_miscounted(width, input.width()).in_file(&input.file.name));
         }
         Ok(Shape { width, take: self.takes(input), ..Shape::default() })
     }
 
+    fn width_of(&self, input: &Input) -> usize {
+        if self.has_grown { input.width().min(self.width) } else { self.width }
+    }
+
     fn takes(&self, input: &Input) -> Vec<Take> {
-        input.takes(&self.names, &self.names[..self.width])
+        input.takes(&self.names, &self.names[..self.width_of(input)])
     }
 
     /// For each column, the field that holds it in a file.
@@ -115,6 +122,24 @@ fn folder_columns(files: &TableFiles, model: &Input, in_files: &[String]) -> Vec
         (is_interval || (is_folder && !dates_a_copy)) && Schema::position(in_files, name).is_none()
     };
     model.file.path_columns().filter(is_column).map(|(name, _)| name.to_owned()).collect()
+}
+
+/// The width of the widest files, if the others stop short of it with every date in its place.
+fn grown_width(inputs: &[Input]) -> Result<Option<usize>> {
+    let Some(widest) = inputs.iter().max_by_key(|input| input.width()) else { return Ok(None) };
+    if inputs.iter().all(|input| input.width() == widest.width())
+        || !inputs.iter().all(Input::is_uniform)
+    {
+        return Ok(None);
+    }
+    let dated = dated_fields(widest)?;
+    for input in inputs {
+        let own = dated_fields(input)?;
+        if own.is_empty() || !dated.iter().filter(|field| **field < input.width()).eq(&own) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(widest.width()))
 }
 
 /// The number of fields that most rows of files without a header have. Of equals, the fewest.

@@ -89,6 +89,14 @@ impl Input {
     }
 
     fn open(file: &DataFile, options: &Options, hints: Hints) -> Result<Input> {
+        if layout::is_delta(&file.path) {
+            let source = Arc::new(ColumnarFile::open_delta(&file.path, options)?);
+            return Ok(Input {
+                file: file.clone(),
+                source,
+                opened: Content::Memory(Default::default()),
+            });
+        }
         let content = match &file.held {
             Some(bytes) => Content::Memory(bytes.clone()),
             None => Content::open(&file.path, &options.budget)?,
@@ -125,6 +133,12 @@ impl Input {
 
     pub fn width(&self) -> usize {
         self.source.width()
+    }
+
+    /// Whether rows can be written back into it.
+    pub fn is_writable(&self) -> bool {
+        self.source.as_parquet().is_some()
+            || self.source.as_text().is_some_and(TextFile::is_writable)
     }
 
     /// Whether it has neither a header nor a row.

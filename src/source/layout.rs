@@ -101,6 +101,10 @@ pub fn list(root: &Path, home: &Path) -> Result<Vec<DataFile>> {
     if root == Path::new("-") {
         return Ok(vec![DataFile { name: "<stdin>".into(), ..describe(root) }]);
     }
+    // The data of an Iceberg table are no more its rows for being named without their metadata.
+    if let Some(data) = std::path::absolute(root).ok().filter(|root| root.ends_with("data")) {
+        refuse_table_formats(&data.with_file_name("metadata"), "metadata")?;
+    }
     let mut files = Vec::new();
     let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
@@ -113,6 +117,11 @@ pub fn list(root: &Path, home: &Path) -> Result<Vec<DataFile>> {
             }
         })?;
         let (name, is_folder) = (entry.file_name().to_string_lossy(), entry.file_type().is_dir());
+        if is_folder && is_delta(entry.path()) && (entry.depth() == 0 || !is_ignored(&name)) {
+            files.push(describe(entry.path()));
+            walk.skip_current_dir();
+            continue;
+        }
         if is_folder && entry.depth() > 0 {
             refuse_table_formats(entry.path(), &name)?;
         }
@@ -123,6 +132,11 @@ pub fn list(root: &Path, home: &Path) -> Result<Vec<DataFile>> {
         }
     }
     Ok(files)
+}
+
+/// A Delta table's folder is read whole, by its log.
+pub fn is_delta(folder: &Path) -> bool {
+    folder.join("_delta_log").is_dir()
 }
 
 /// These formats keep old and deleted rows in their folders, so their files are not the table.
@@ -139,16 +153,16 @@ fn refuse_table_formats(folder: &Path, name: &str) -> Result<()> {
         let mut entries = folder.read_dir().into_iter().flatten().flatten();
         entries.any(|entry| entry.file_name().to_string_lossy().ends_with(".metadata.json"))
     };
+    let table = || folder.parent().unwrap_or(folder).display();
     let format = match name {
-        "_delta_log" => "Delta",
         ".hoodie" => "Hudi",
-        "metadata" if has_manifest() => "Iceberg",
+        "metadata" if has_manifest() => return Err(say::iceberg().in_file(table())),
         _ if ["base_", "delta_", "delete_delta_"].iter().any(numbered) => {
             "transactional (ACID) Hive"
         }
         _ => return Ok(()),
     };
-    Err(say::table_format(format).in_file(folder.parent().unwrap_or(folder).display()))
+    Err(say::table_format(format).in_file(table()))
 }
 
 /// Drops files that are another file's twin in a second format, and returns one that it dropped.

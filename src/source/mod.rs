@@ -20,7 +20,7 @@ mod shape;
 mod table_files;
 pub mod text;
 
-pub use columnar::is_guarding;
+pub use columnar::{ColumnarFile, is_guarding};
 pub use dates::Tally;
 pub use history_columns::HistoryColumns;
 pub use input::{Input, Options};
@@ -62,7 +62,11 @@ pub trait Source: Send + Sync {
     /// All its rows, scanned a block at a time.
     fn load(&self, read: &load::FileRead) -> Result<Vec<load::Piece>>;
 
-    /// The file as delimited text, which is what can be written back.
+    fn as_parquet(&self) -> Option<&ColumnarFile> {
+        None
+    }
+
+    /// The file as delimited text.
     fn as_text(&self) -> Option<&text::TextFile> {
         None
     }

@@ -12,7 +12,7 @@ pub enum Quoting {
     Backslash,
     /// Beeline's csv2, which wraps values in NUL bytes.
     Nul,
-    /// Hive's `ESCAPED BY`: no quotes, and a backslash before a separator.
+    /// Hive's `ESCAPED BY`, and the text of PostgreSQL and MySQL: no quotes, and backslashes.
     Escapes,
     /// Plain Hive text.
     None,
@@ -25,16 +25,18 @@ pub enum Codec {
     Bzip2,
     Zstd,
     HadoopSnappy,
+    HadoopLz4,
 }
 
 impl Codec {
-    pub const EXTENSIONS: [(&str, Codec); 6] = [
+    pub const EXTENSIONS: [(&str, Codec); 7] = [
         ("gz", Codec::Gzip),
         ("deflate", Codec::Zlib),
         ("bz2", Codec::Bzip2),
         ("zst", Codec::Zstd),
         ("zstd", Codec::Zstd),
         ("snappy", Codec::HadoopSnappy),
+        ("lz4", Codec::HadoopLz4),
     ];
 
     /// Splits a compression extension off a file's name.

@@ -128,8 +128,8 @@ errors! {
     cannot_write_extension(extension) =>
         "{extension} files are not written",
         "不支持写出 {extension} 文件",
-        hint "write .csv, .tsv, .json or Hive text, or choose with --format",
-             "请写成 .csv、.tsv、.json 或 Hive 文本，或用 --format 指定";
+        hint "write .csv, .tsv, .json, .parquet or Hive text, or choose with --format",
+             "请写成 .csv、.tsv、.json、.parquet 或 Hive 文本，或用 --format 指定";
     history_among_partitions() =>
         "the history would share a folder with the partitions",
         "拉链表会和分区放在同一个目录里",

@@ -15,6 +15,14 @@ errors! {
         "`{value}` cannot be written in text that has no quotes or escapes",
         "`{value}` 无法写入不带引号和转义的文本",
         hint "write the table as CSV with -o FILE.csv", "请用 -o 文件.csv 写成 CSV";
+    not_of_type(value, column, kind) =>
+        "the column {column} is stored as {kind}, and cannot hold a new value: {value}",
+        "列 {column} 的存储类型是 {kind}，无法容纳新值：{value}",
+        hint "mend the partition, or write the table as text with -o FILE.csv",
+             "请修正分区，或用 -o 文件.csv 写成文本";
+    parquet_failure(why) => "Parquet could not be written: {why}", "无法写出 Parquet：{why}",
+        hint "check the room on the disk, or write text with -o FILE.csv",
+             "请检查磁盘空间，或用 -o 文件.csv 写成文本";
     unencodable(encoding) =>
         "a value has characters that {encoding} lacks",
         "有些值含有 {encoding} 无法表示的字符",

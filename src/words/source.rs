@@ -26,8 +26,38 @@ errors! {
         hint "export it first: INSERT OVERWRITE DIRECTORY '/tmp/history' STORED AS PARQUET \
               SELECT * FROM the_table",
         "请先导出：INSERT OVERWRITE DIRECTORY '/tmp/history' STORED AS PARQUET SELECT * FROM 表名";
-    workbook() => "this is an Excel workbook or a zip archive", "这是 Excel 工作簿或 zip 压缩包",
-        hint "save the sheet as CSV, or unzip the archive", "请将工作表另存为 CSV，或先解压";
+    iceberg() =>
+        "this is an Iceberg table, whose data files also hold old and deleted rows",
+        "这是 Iceberg 表，其数据文件中还留有旧数据和已删除的行",
+        hint "export it: duckdb -c \"COPY (FROM iceberg_scan('FOLDER')) TO 'history.parquet'\"",
+             "请先导出：duckdb -c \"COPY (FROM iceberg_scan('目录')) TO 'history.parquet'\"";
+    sqlite_file() => "this is a SQLite database", "这是 SQLite 数据库",
+        hint "export the table: sqlite3 -csv -header FILE 'SELECT * FROM the_table' > history.csv",
+             "请先导出：sqlite3 -csv -header 文件 'SELECT * FROM 表名' > history.csv";
+    duckdb_file() => "this is a DuckDB database", "这是 DuckDB 数据库",
+        hint "export the table: duckdb FILE -c \"COPY the_table TO 'history.parquet'\"",
+             "请先导出：duckdb 文件 -c \"COPY 表名 TO 'history.parquet'\"";
+    archive() => "this is an archive or a document, and no workbook", "这是压缩包或文档，不是工作簿",
+        hint "unpack it, and name the table within", "请先解压，再指定其中的表";
+    several_sheets(names) =>
+        "this workbook has rows on several sheets: {names}",
+        "该工作簿有多个工作表含有数据：{names}",
+        hint "save the one that holds the table as a file of its own", "请将所需的工作表另存为单独的文件";
+    unknown_codec(codec) =>
+        "this file is packed with {codec}, which lalian cannot unpack",
+        "该文件使用 {codec} 压缩，lalian 无法解压",
+        hint "in Hive, SET parquet.compression=SNAPPY, and copy the table with CREATE TABLE AS",
+             "请在 Hive 中 SET parquet.compression=SNAPPY，再用 CREATE TABLE AS 复制这张表";
+    unknown_writer_zone(zone) =>
+        "this file was written in the zone {zone}, which is not in the zone database",
+        "该文件写入时的时区是 {zone}，时区数据库中没有这个名称",
+        hint "export it again with -Duser.timezone set to a name such as Asia/Shanghai",
+             "请将 -Duser.timezone 设为 Asia/Shanghai 这样的名称后重新导出";
+    sequenced_by_number() =>
+        "this table's versions are in sequence by a number, and have no dates",
+        "这张表的版本按序号排列，没有日期",
+        hint "build it with SEQUENCE BY a timestamp, or name two date columns with --start and --end",
+             "请用时间戳列作为 SEQUENCE BY 重建，或用 --start 和 --end 指定两个日期列";
     other_format(format) => "{format} files are not read", "不支持 {format} 文件",
         hint "export the table as text, Parquet or ORC", "请将表导出为文本、Parquet 或 ORC";
     corrupt(why) => "the file is cut short or corrupt ({why})", "文件不完整或已损坏（{why}）",
@@ -84,17 +114,17 @@ errors! {
         hint "use beeline --outputformat=tsv2 or csv2",
              "请改用 beeline --outputformat=tsv2 或 csv2";
     console_cut_cell(cell) =>
-        "df.show() cut this cell short: {cell}",
-        "df.show() 截断了这个单元格：{cell}",
-        hint "print it again with df.show(df.count(), truncate=False)",
-             "请用 df.show(df.count(), truncate=False) 重新输出";
+        "the console cut this cell short: {cell}",
+        "控制台截断了这个单元格：{cell}",
+        hint "print it again with df.show(df.count(), truncate=False), or export it as CSV",
+             "请用 df.show(df.count(), truncate=False) 重新输出，或导出为 CSV";
     console_cut_rows() =>
-        "df.show() cut the table short: only its top rows are here",
-        "df.show() 截断了表，这里只有前几行",
-        hint "print it again with df.show(df.count(), truncate=False)",
-             "请用 df.show(df.count(), truncate=False) 重新输出";
+        "the console cut the table short: not all its rows are here",
+        "控制台截断了表，这里只有部分行",
+        hint "print it again with df.show(df.count(), truncate=False), or export it as CSV",
+             "请用 df.show(df.count(), truncate=False) 重新输出，或导出为 CSV";
     console_ragged() => "this row does not line up with its box", "该行与表格边框对不齐",
-        hint "copy the output again without wrapping or cutting lines",
+        hint "copy the output again without wrapping or cutting lines, or export it as CSV",
              "请重新复制输出，不要折行或截断";
     lacks_column(name) => "this file has no column `{name}`", "该文件没有 `{name}` 列",
         hint "check that it belongs to this table, or name the right column with --key, --start \
@@ -161,4 +191,21 @@ errors! {
         hint "run the job in the warehouse with `lalian sql`, or bring back only the suspect \
               keys with `lalian sql suspects`",
              "请用 `lalian sql` 在数仓中运行任务，或用 `lalian sql suspects` 只取回可疑的键";
+}
+
+#[cfg(not(feature = "delta"))]
+errors! {
+    Input:
+    built_without_delta() =>
+        "this is a Delta table, and this lalian was built without its reader",
+        "这是 Delta 表，而当前的 lalian 编译时没有包含它的读取器",
+        hint "use a released binary, or build with: cargo install --locked --path . --features delta",
+             "请使用发布的二进制文件，或这样编译：cargo install --locked --path . --features delta";
+}
+
+#[cfg(feature = "delta")]
+errors! {
+    Input:
+    unread_delta(why) => "this Delta table cannot be read: {why}", "无法读取这张 Delta 表：{why}",
+        hint "copy the whole folder again, with its _delta_log", "请连同 _delta_log 重新复制整个目录";
 }

@@ -1,17 +1,20 @@
-//! Reads Parquet and ORC, through Arrow, into records.
+//! Reads Parquet, ORC and Delta, through Arrow, into records.
 
+mod delta;
+mod orc;
+mod parquet;
 mod print;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
+use ::parquet::arrow::arrow_reader::ArrowReaderMetadata;
+use arrow::array::{ArrayRef, RecordBatch};
+use arrow::datatypes::Schema;
 use bytes::Bytes;
-use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::file::reader::ChunkReader;
 use rayon::prelude::*;
 
 use self::print::Printing;
@@ -21,14 +24,16 @@ use super::shape::{Shape, Take};
 use super::text::Budget;
 use super::{Head, Options, Pick, Source};
 use crate::table::{Block, Origin, Row, Zone, record};
-use crate::words::{Result, source as say};
+use crate::words::{Error, Result, source as say};
 
 const BATCH_ROWS: usize = 4096;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Columnar {
     Parquet,
     Orc,
+    /// Decoded already.
+    Delta(Arc<[RecordBatch]>),
 }
 
 impl Columnar {
@@ -57,16 +62,30 @@ fn guarded<T>(decode: impl FnOnce() -> Decoded<T>) -> Result<T> {
     GUARDING.set(true);
     let result = catch_unwind(AssertUnwindSafe(decode));
     GUARDING.set(false);
-    result.unwrap_or_else(|_| Err("impossible lengths".into())).map_err(say::corrupt)
+    result.unwrap_or_else(|_| Err("impossible lengths".into())).map_err(|error| {
+        // What lalian itself refuses is whole.
+        let mut causes = std::iter::successors(Some(&*error), |error| error.source());
+        let own = causes.find_map(|cause| {
+            let wrapped =
+                cause.downcast_ref::<std::io::Error>().and_then(|io| io.get_ref()?.downcast_ref());
+            cause.downcast_ref::<Error>().or(wrapped)
+        });
+        own.cloned().unwrap_or_else(|| say::corrupt(&error))
+    })
 }
 
 type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Batches =
     Box<dyn Iterator<Item = std::result::Result<RecordBatch, arrow::error::ArrowError>> + Send>;
 
+/// Gives a column the values that its engine would print.
+type Tidy = fn(&ArrayRef) -> ArrayRef;
+
 struct Opened {
     schema: Arc<Schema>,
     rows: u64,
+    /// For each column, if it needs one.
+    tidy: Vec<Option<Tidy>>,
     batches: Batches,
 }
 
@@ -74,7 +93,16 @@ impl Iterator for Opened {
     type Item = Result<RecordBatch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let batch = guarded(|| Ok(self.batches.next().transpose()?));
+        let batch = guarded(|| {
+            let Some(batch) = self.batches.next().transpose()? else { return Ok(None) };
+            if self.tidy.iter().all(Option::is_none) {
+                return Ok(Some(batch));
+            }
+            let columns = batch.columns().iter().zip(&self.tidy);
+            let columns = columns
+                .map(|(column, tidy)| ("", tidy.map_or(column.clone(), |tidy| tidy(column))));
+            Ok(Some(RecordBatch::try_from_iter(columns)?))
+        });
         if batch.is_err() {
             self.batches = Box::new(std::iter::empty());
         }
@@ -82,57 +110,24 @@ impl Iterator for Opened {
     }
 }
 
-fn open(format: Columnar, content: &Content, batch_rows: usize) -> Result<Opened> {
+fn open(format: &Columnar, content: &Content, batch_rows: usize) -> Result<Opened> {
     let file = |path| std::fs::File::open(path);
     guarded(|| match (format, content) {
-        (Columnar::Parquet, Content::Disk { path, .. }) => parquet(|| Ok(file(path)?), batch_rows),
-        (Columnar::Parquet, Content::Memory(bytes)) => parquet(|| Ok(bytes.clone()), batch_rows),
-        (Columnar::Orc, Content::Disk { path, .. }) => orc(file(path)?, batch_rows),
-        (Columnar::Orc, Content::Memory(bytes)) => orc(bytes.clone(), batch_rows),
+        (Columnar::Parquet, Content::Disk { path, .. }) => parquet::open(file(path)?, batch_rows),
+        (Columnar::Parquet, Content::Memory(bytes)) => parquet::open(bytes.clone(), batch_rows),
+        (Columnar::Orc, Content::Disk { path, .. }) => orc::open(file(path)?, batch_rows),
+        (Columnar::Orc, Content::Memory(bytes)) => orc::open(bytes.clone(), batch_rows),
+        (Columnar::Delta(batches), _) => {
+            let with_rows: Vec<_> =
+                batches.iter().filter(|batch| batch.num_rows() > 0).cloned().collect();
+            Ok(Opened {
+                schema: batches[0].schema(),
+                rows: batches.iter().map(|batch| batch.num_rows() as u64).sum(),
+                tidy: Vec::new(),
+                batches: Box::new(with_rows.into_iter().map(Ok)),
+            })
+        }
     })
-}
-
-fn parquet<R: ChunkReader + 'static>(
-    source: impl Fn() -> Decoded<R>,
-    batch_rows: usize,
-) -> Decoded<Opened> {
-    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let mut builder =
-        ParquetRecordBatchReaderBuilder::try_new_with_options(source()?, options.clone())?;
-    let is_int96 = |name: &str| {
-        builder.parquet_schema().columns().iter().any(|column| {
-            column.path().parts() == [name] && column.physical_type() == parquet::basic::Type::INT96
-        })
-    };
-    if builder.schema().fields().iter().any(|field| is_int96(field.name())) {
-        // INT96 is an instant, and in nanoseconds 9999-12-31 would wrap round to 1816.
-        let instant = DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into()));
-        let retype = |field: &Arc<Field>| {
-            if is_int96(field.name()) {
-                Field::clone(field).with_data_type(instant.clone())
-            } else {
-                Field::clone(field)
-            }
-        };
-        let schema = Schema::new(builder.schema().fields().iter().map(retype).collect::<Vec<_>>());
-        builder = ParquetRecordBatchReaderBuilder::try_new_with_options(
-            source()?,
-            options.with_schema(schema.into()),
-        )?;
-    }
-    let (schema, rows) =
-        (builder.schema().clone(), builder.metadata().file_metadata().num_rows().try_into()?);
-    Ok(Opened { schema, rows, batches: Box::new(builder.with_batch_size(batch_rows).build()?) })
-}
-
-fn orc(
-    source: impl orc_rust::reader::ChunkReader + Send + 'static,
-    batch_rows: usize,
-) -> Decoded<Opened> {
-    let builder = orc_rust::ArrowReaderBuilder::try_new(source)?
-        .with_timestamp_precision(orc_rust::schema::TimestampPrecision::Microsecond);
-    let (schema, rows) = (builder.schema(), builder.file_metadata().number_of_rows());
-    Ok(Opened { schema, rows, batches: Box::new(builder.with_batch_size(batch_rows).build()) })
 }
 
 pub struct ColumnarFile {
@@ -148,20 +143,45 @@ pub struct ColumnarFile {
 impl ColumnarFile {
     /// `None` if the file, which begins with `head`, is of another format.
     pub fn open(content: &Content, head: &[u8], options: &Options) -> Result<Option<ColumnarFile>> {
-        let Some(format) = Columnar::recognise(head) else { return Ok(None) };
-        let opened = open(format, content, 1)?;
+        Columnar::recognise(head)
+            .map(|format| ColumnarFile::of(format, content, options))
+            .transpose()
+    }
+
+    pub fn open_delta(folder: &Path, options: &Options) -> Result<ColumnarFile> {
+        let batches = guarded(|| delta::read(folder))?;
+        options
+            .budget
+            .spend(batches.iter().map(|batch| batch.get_array_memory_size() as u64).sum())?;
+        ColumnarFile::of(Columnar::Delta(batches.into()), &Content::Memory(Bytes::new()), options)
+    }
+
+    pub fn parquet_footer(&self) -> Result<ArrowReaderMetadata> {
+        guarded(|| match &self.content {
+            Content::Disk { path, .. } => parquet::footer(&std::fs::File::open(path)?),
+            Content::Memory(bytes) => parquet::footer(bytes),
+        })
+    }
+
+    /// Its rows in their own types.
+    pub fn stored_batches(&self, rows: usize) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+        Ok(Opened { tidy: Vec::new(), ..open(&self.format, &self.content, rows)? })
+    }
+
+    fn of(format: Columnar, content: &Content, options: &Options) -> Result<ColumnarFile> {
+        let opened = open(&format, content, 1)?;
         let names: Vec<String> =
             opened.schema.fields().iter().map(|field| field.name().clone()).collect();
         let is_positional =
             names.iter().enumerate().all(|(index, name)| *name == format!("_col{index}"));
-        Ok(Some(ColumnarFile {
+        Ok(ColumnarFile {
             format,
             content: content.clone(),
             width: names.len(),
             names: (!is_positional).then_some(names),
             rows: opened.rows,
             budget: options.budget.clone(),
-        }))
+        })
     }
 
     /// Works on each batch, with the number of rows before it, and gives the results in order.
@@ -169,18 +189,17 @@ impl ColumnarFile {
         &self,
         work: impl Fn(RecordBatch, u64) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let numbered = |(number, batch): (usize, Result<RecordBatch>)| {
-            let before = (number * BATCH_ROWS) as u64;
-            Ok((
-                number,
-                batch
-                    .and_then(|batch| work(batch, before))
-                    .map_err(|error| error.after_lines(before))?,
-            ))
+        let numbered = |(before, batch): (u64, Result<RecordBatch>)| {
+            let result = batch.and_then(|batch| work(batch, before));
+            Ok((before, result.map_err(|error| error.after_lines(before))?))
         };
-        let batches = open(self.format, &self.content, BATCH_ROWS)?;
-        let mut results: Vec<(usize, T)> =
-            batches.enumerate().par_bridge().map(numbered).collect::<Result<_>>()?;
+        let batches = open(&self.format, &self.content, BATCH_ROWS)?.scan(0, |rows, batch| {
+            let before = *rows;
+            *rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
+            Some((before, batch))
+        });
+        let mut results: Vec<(u64, T)> =
+            batches.par_bridge().map(numbered).collect::<Result<_>>()?;
         results.sort_by_key(|(number, _)| *number);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
@@ -196,7 +215,11 @@ impl Source for ColumnarFile {
     }
 
     fn size(&self) -> u64 {
-        self.content.len()
+        self.content.len().max(self.rows)
+    }
+
+    fn as_parquet(&self) -> Option<&ColumnarFile> {
+        matches!(self.format, Columnar::Parquet).then_some(self)
     }
 
     fn estimated_rows(&self) -> u64 {
@@ -218,9 +241,17 @@ impl Source for ColumnarFile {
             Pick::First(0) => Ok(Vec::new()),
             // Rows further on cannot be reached without decoding those before them.
             Pick::First(rows) | Pick::Spread(rows) => {
-                let first =
-                    open(self.format, &self.content, rows.max(1) as usize)?.next().transpose()?;
-                first.map_or(Ok(Vec::new()), |batch| print(batch, 0))
+                let (mut wanted, mut records) = (rows.max(1) as usize, Vec::new());
+                for batch in open(&self.format, &self.content, wanted)? {
+                    let batch = batch?;
+                    let taken = batch.num_rows().min(wanted);
+                    records.extend(print(batch.slice(0, taken), 0)?);
+                    wanted -= taken;
+                    if wanted == 0 {
+                        break;
+                    }
+                }
+                Ok(records)
             }
             Pick::All | Pick::Ending { .. } => Ok(self.map_batches(print)?.concat()),
         }

@@ -1,9 +1,10 @@
 //! Prints Arrow's columns as the fields of records.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, Int64Type, TimeUnit, TimestampMicrosecondType,
@@ -131,15 +132,12 @@ fn simplify(array: &ArrayRef) -> Decoded<ArrayRef> {
     let to = match array.data_type() {
         DataType::Timestamp(_, zone) => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
         DataType::Int8 | DataType::Int16 | DataType::Int32 => DataType::Int64,
-        // Older writers store strings as bare bytes. What is not text is printed as hex.
-        DataType::Binary
-            if array
-                .as_binary::<i32>()
-                .iter()
-                .flatten()
-                .all(|bytes| str::from_utf8(bytes).is_ok()) =>
-        {
-            DataType::Utf8
+        // Older writers store strings as bare bytes. A value that is not text is printed as hex.
+        DataType::Binary => {
+            let text =
+                |bytes| str::from_utf8(bytes).map_or_else(|_| hex::encode(bytes).into(), Cow::from);
+            let texts = array.as_binary::<i32>().iter().map(|bytes| bytes.map(text));
+            return Ok(std::sync::Arc::new(texts.collect::<StringArray>()));
         }
         _ => return Ok(array.clone()),
     };

@@ -9,6 +9,9 @@ use crate::source::limits;
 use crate::table::Codec;
 use crate::words::{Result, source as say};
 
+/// Hadoop's own buffer is 256 KiB unless it is set otherwise.
+const LARGEST_CHUNK: usize = 64 << 20;
+
 /// The bytes that one table may take up.
 #[derive(Debug)]
 pub struct Budget {
@@ -60,7 +63,7 @@ impl Budget {
     }
 }
 
-/// The codec by its magic bytes, or by the file's name for the two that have none to speak of.
+/// The codec by its magic bytes, or by the file's name for those that have none to speak of.
 pub fn codec(head: &[u8], name: &str) -> Option<Codec> {
     match head {
         [0x1f, 0x8b, ..] => Some(Codec::Gzip),
@@ -68,9 +71,22 @@ pub fn codec(head: &[u8], name: &str) -> Option<Codec> {
         [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Codec::Zstd),
         [0x78, 0x9c | 0xda, ..] => Some(Codec::Zlib),
         [] => None,
+        [0, 0..4, _, _, 0, 0..5, _, _, chunk @ ..] if Codec::split_name(name).1.is_none() => {
+            Some(hadoop_codec(head, chunk))
+        }
         _ => Codec::split_name(name)
             .1
-            .filter(|codec| matches!(codec, Codec::Zlib | Codec::HadoopSnappy)),
+            .filter(|codec| matches!(codec, Codec::Zlib | Codec::HadoopSnappy | Codec::HadoopLz4)),
+    }
+}
+
+/// Hadoop frames both alike, but a chunk of Snappy begins with its raw length, which is the block's.
+fn hadoop_codec(head: &[u8], chunk: &[u8]) -> Codec {
+    let block = head.first_chunk().map(|length| u32::from_be_bytes(*length) as usize);
+    if snap::raw::decompress_len(chunk).ok() == block {
+        Codec::HadoopSnappy
+    } else {
+        Codec::HadoopLz4
     }
 }
 
@@ -80,8 +96,8 @@ pub fn unpack(codec: Codec, packed: &[u8], budget: &Budget) -> Result<Bytes> {
         Codec::Zlib => Box::new(ZlibStreams(flate2::bufread::ZlibDecoder::new(packed))),
         Codec::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
         Codec::Zstd => Box::new(zstd::Decoder::with_buffer(packed).map_err(say::corrupt)?),
-        Codec::HadoopSnappy => {
-            Box::new(HadoopSnappy { packed, owed: 0, chunk: io::Cursor::default() })
+        Codec::HadoopSnappy | Codec::HadoopLz4 => {
+            Box::new(HadoopBlocks { codec, packed, owed: 0, chunk: io::Cursor::default() })
         }
     };
     budget.drain(source, Some(packed.len()))
@@ -102,15 +118,16 @@ impl Read for ZlibStreams<'_> {
     }
 }
 
-/// Hadoop's framing: a block's raw length, then chunks, each a length and raw Snappy.
-struct HadoopSnappy<'a> {
+/// Hadoop's framing: a block's raw length, then chunks, each a length and raw Snappy or LZ4.
+struct HadoopBlocks<'a> {
+    codec: Codec,
     packed: &'a [u8],
     /// Raw bytes of the current block that no chunk has given yet.
     owed: usize,
     chunk: io::Cursor<Vec<u8>>,
 }
 
-impl Read for HadoopSnappy<'_> {
+impl Read for HadoopBlocks<'_> {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while !self.chunk.has_remaining() && (self.owed > 0 || !self.packed.is_empty()) {
             let length = self.packed.try_get_u32()? as usize;
@@ -119,14 +136,16 @@ impl Read for HadoopSnappy<'_> {
                 continue;
             }
             let chunk = self.packed.split_off(..length).ok_or(io::ErrorKind::UnexpectedEof)?;
-            // Snappy shrinks at most 22 times, so a greater claim is not given memory.
-            let raw = snap::raw::decompress_len(chunk)?;
-            self.owed = self
-                .owed
-                .checked_sub(raw)
-                .filter(|_| raw <= 32 * length)
-                .ok_or(io::ErrorKind::InvalidData)?;
-            self.chunk = io::Cursor::new(snap::raw::Decoder::new().decompress_vec(chunk)?);
+            // Neither shrinks over 255 times, so a greater claim is not given memory.
+            let mut raw = vec![0; self.owed.min(255 * length).min(LARGEST_CHUNK)];
+            let size = match self.codec {
+                Codec::HadoopLz4 => {
+                    lz4_flex::block::decompress_into(chunk, &mut raw).map_err(io::Error::other)?
+                }
+                _ => snap::raw::Decoder::new().decompress(chunk, &mut raw)?,
+            };
+            raw.truncate(size);
+            (self.owed, self.chunk) = (self.owed - size, io::Cursor::new(raw));
         }
         self.chunk.read(out)
     }

@@ -11,6 +11,7 @@ mod separators;
 mod sniff;
 mod split;
 mod stray_rows;
+mod workbook;
 
 use std::ops::Range;
 use std::sync::OnceLock;

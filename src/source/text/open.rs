@@ -5,7 +5,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::sniff::{self, Hints, Sniffed};
 use super::split::{Splitter, Syntax};
-use super::{BOM, TextFile, compressed, console, stray_rows};
+use super::{BOM, TextFile, compressed, console, stray_rows, workbook};
 use crate::source::content::Content;
 use crate::source::input::HEAD_BYTES;
 use crate::source::{Options, json, limits};
@@ -22,8 +22,13 @@ impl TextFile {
         hints: Hints,
     ) -> Result<TextFile> {
         let (mut content, mut head, mut dialect) = into_utf8(content, head, name, options)?;
-        let is_boxed = console::is_box(&head)?;
-        if is_boxed {
+        let is_workbook = workbook::is_workbook(&head);
+        let is_boxed = is_workbook || console::is_box(&head)?;
+        if is_workbook {
+            let records = workbook::records(&content.whole()?)?;
+            options.budget.spend(records.len() as u64)?;
+            content = Content::Memory(records.into());
+        } else if is_boxed {
             let text = decode(&content.whole()?, UTF_8)?;
             content = Content::Memory(console::unbox(text.trim_start_matches('\u{feff}'))?.into());
         }
@@ -55,7 +60,7 @@ impl TextFile {
             None => sniff::sniff(lines, hints),
         };
         let body = skip + sniffed.body;
-        if !is_boxed && !is_json_lines {
+        if (is_workbook || !is_boxed) && !is_json_lines {
             stray_rows::refuse(&content, &head, body, sniffed.delimiter, sniffed.header.is_some())?;
         }
         let preamble = Bytes::copy_from_slice(&head[..body]);
@@ -107,6 +112,9 @@ fn into_utf8(
     if let Some(codec) = codec {
         content = Content::Memory(compressed::unpack(codec, &content.whole()?, &options.budget)?);
         head = content.read(0..HEAD_BYTES)?;
+    }
+    if workbook::is_workbook(&head) {
+        return Ok((content, head, Dialect::CSV));
     }
     refuse_other_formats(&head)?;
     let encoding = Encoding::for_bom(&head).map_or(options.encoding, |(encoding, _)| encoding);
@@ -198,7 +206,10 @@ fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
 
 fn refuse_other_formats(head: &[u8]) -> Result<()> {
     match head {
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Err(say::workbook()),
+        _ if head.starts_with(b"SQLite format 3\0") => Err(say::sqlite_file()),
+        _ if head.get(8..12) == Some(b"DUCK") && head[..24.min(head.len())].contains(&0) => {
+            Err(say::duckdb_file())
+        }
         [b'S', b'E', b'Q', 1..=6, ..] => Err(say::other_format("SequenceFile")),
         [b'R', b'C', b'F', 1, ..] => Err(say::other_format("RCFile")),
         [b'O', b'b', b'j', 1, ..] => Err(say::other_format("Avro")),

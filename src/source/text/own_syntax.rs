@@ -1,7 +1,7 @@
 //! Finds a text file's quoting and its word for NULL, from its own bytes alone.
 
 use super::fit;
-use super::split::{Splitter, Syntax};
+use super::split::{DATABASE_ESCAPES, Splitter, Syntax, doubled_backslashes};
 use crate::source::Options;
 use crate::table::{Dialect, Quoting, record, stamp, value};
 
@@ -52,9 +52,11 @@ impl Syntax {
             || (self.may_be_hives()
                 && (self.has_bare_quote(text) || self.has_field(text, HIVE_NULL)));
         // Hive's tables with commas are declared ESCAPED BY, or their first comma would break them.
-        let looks_escaped = self.dialect.delimiter == b','
-            && self.may_be_hives()
-            && has_only_doubled_backslashes(text);
+        let looks_escaped = match self.dialect.delimiter {
+            b',' => self.may_be_hives() && doubled_backslashes(text, b"N") > Some(0),
+            b'\t' => doubled_backslashes(text, DATABASE_ESCAPES) > Some(0),
+            _ => false,
+        };
         let candidates = [
             (Quoting::Escapes, looks_escaped),
             (Quoting::None, looks_unquoted),
@@ -161,18 +163,4 @@ impl Syntax {
         }
         columns.contains(&(true, true))
     }
-}
-
-/// Whether the text has `\\`, and no backslash but those and the one of `\N`.
-fn has_only_doubled_backslashes(text: &[u8]) -> bool {
-    let (mut doubled, mut from) = (0, 0);
-    while let Some(at) = memchr::memchr(b'\\', &text[from..]).map(|at| from + at) {
-        match text.get(at + 1) {
-            Some(b'\\') => doubled += 1,
-            Some(b'N') => {}
-            _ => return false,
-        }
-        from = at + 2;
-    }
-    doubled > 0
 }

@@ -204,6 +204,14 @@ impl<'a> Splitter<'a> {
                 return Err(Stop::Unforeseen);
             }
         }
+        if !is_plain && self.syntax.has_unseen_quoting && self.syntax.dialect.delimiter == b'\t' {
+            let (is_escaped, doubled) =
+                (*quoting == Quoting::Escapes, doubled_backslashes(raw, DATABASE_ESCAPES));
+            let contradicts = if is_escaped { doubled.is_none() } else { doubled > Some(0) };
+            if contradicts {
+                return Err(Stop::Unforeseen);
+            }
+        }
         if is_plain && !raw.is_empty() {
             out.extend_from_slice(raw);
         } else if *quoting == Quoting::Escapes {
@@ -284,6 +292,23 @@ fn stops<S: Simd>(simd: S, text: &[u8], delimiter: u8) -> Vec<u64> {
     stops
 }
 
+/// What follows a backslash in the text of PostgreSQL and of MySQL.
+pub const DATABASE_ESCAPES: &[u8] = b"Ntnrbfv0\t";
+
+/// How many `\\` the text has, if every other backslash comes before one of `escapes`.
+pub fn doubled_backslashes(text: &[u8], escapes: &[u8]) -> Option<usize> {
+    let (mut doubled, mut from) = (0, 0);
+    while let Some(at) = memchr::memchr(b'\\', &text[from..]).map(|at| from + at) {
+        match text.get(at + 1)? {
+            b'\\' => doubled += 1,
+            other if escapes.contains(other) => {}
+            _ => return None,
+        }
+        from = at + 2;
+    }
+    Some(doubled)
+}
+
 fn unescape(raw: &[u8]) -> Vec<u8> {
     let mut bytes = raw.iter().copied();
     let mut value = Vec::with_capacity(raw.len());
@@ -291,6 +316,11 @@ fn unescape(raw: &[u8]) -> Vec<u8> {
         value.push(match (byte == b'\\').then(|| bytes.next()).flatten() {
             Some(b'n') => b'\n',
             Some(b'r') => b'\r',
+            Some(b't') => b'\t',
+            Some(b'b') => 8,
+            Some(b'f') => 12,
+            Some(b'v') => 11,
+            Some(b'0') => 0,
             escaped => escaped.unwrap_or(byte),
         });
     }

@@ -1,0 +1,71 @@
+//! Parquet, as Arrow's batches.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, StringArray};
+use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::{Compression, LogicalType, Type};
+use parquet::file::reader::ChunkReader;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::{Decoded, Opened};
+use crate::words::source as say;
+
+/// The footer of a file, and the types in which its columns are read.
+pub(super) fn footer(source: &impl ChunkReader) -> Decoded<ArrowReaderMetadata> {
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let footer = ArrowReaderMetadata::load(source, options.clone())?;
+    let mut chunks = footer.metadata().row_groups().iter().flat_map(|group| group.columns());
+    if chunks.any(|chunk| chunk.compression() == Compression::LZO) {
+        return Err(say::unknown_codec("LZO").into());
+    }
+    let is_int96 = |field: &Field| {
+        leaf(&footer, field.name()).is_some_and(|column| column.physical_type() == Type::INT96)
+    };
+    if !footer.schema().fields().iter().any(|field| is_int96(field)) {
+        return Ok(footer);
+    }
+    // INT96 is an instant, and in nanoseconds 9999-12-31 would wrap round to 1816.
+    let instant = DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into()));
+    let retype = |field: &Arc<Field>| {
+        let data_type = if is_int96(field) { &instant } else { field.data_type() };
+        Field::clone(field).with_data_type(data_type.clone())
+    };
+    let schema = Schema::new(footer.schema().fields().iter().map(retype).collect::<Vec<_>>());
+    Ok(ArrowReaderMetadata::try_new(footer.metadata().clone(), options.with_schema(schema.into()))?)
+}
+
+/// How a column that is not nested is stored.
+fn leaf<'a>(footer: &'a ArrowReaderMetadata, name: &str) -> Option<&'a ColumnDescriptor> {
+    let mut columns = footer.parquet_schema().columns().iter();
+    columns.find(|column| column.path().parts() == [name]).map(|column| &**column)
+}
+
+pub(super) fn open(source: impl ChunkReader + 'static, batch_rows: usize) -> Decoded<Opened> {
+    let footer = footer(&source)?;
+    let is_uuid = |name: &str| {
+        leaf(&footer, name).is_some_and(|leaf| leaf.logical_type_ref() == Some(&LogicalType::Uuid))
+    };
+    let schema = footer.schema().clone();
+    let tidy = schema.fields().iter().map(|field| is_uuid(field.name()).then_some(dashed as _));
+    let (tidy, rows) = (tidy.collect(), footer.metadata().file_metadata().num_rows().try_into()?);
+    let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer);
+    Ok(Opened {
+        schema,
+        rows,
+        tidy,
+        batches: Box::new(reader.with_batch_size(batch_rows).build()?),
+    })
+}
+
+/// UUIDs as every engine prints them.
+fn dashed(uuids: &ArrayRef) -> ArrayRef {
+    let text = |bytes: &[u8]| {
+        [0..4, 4..6, 6..8, 8..10, 10..16].map(|part| hex::encode(&bytes[part])).join("-")
+    };
+    let texts = uuids.as_fixed_size_binary().iter().map(|uuid| uuid.map(text));
+    Arc::new(texts.collect::<StringArray>())
+}
