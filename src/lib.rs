@@ -1,4 +1,4 @@
-//! Opens, queries and checks zipper tables (type 2 slowly changing dimensions).
+//! Opens, queries, checks and mends zipper tables (type 2 slowly changing dimensions).
 //!
 //! ```
 //! use lalian::{Dataset, Day, Settings, When};
@@ -29,10 +29,12 @@ mod tui;
 mod words;
 
 pub use check::{CauseKind, Kind};
+pub use commands::library::{Changed, Destination, Write, Written};
 pub use commands::report::{CauseReport, FindingReport, Verdict};
-pub use commands::{Dataset, Record, Report};
+pub use commands::{Allow, Dataset, Record, Report};
 pub use job::{ColumnSetting, Feed, GeneratedKind, Runs, Settings, Unchanged};
 pub use query::When;
+pub use sql::Dialect;
 pub use table::stamp::DateOrder;
 pub use table::{Day, Ends, Instant, Place, Quoting};
 pub use words::{Error, ErrorKind, Lang, Result};

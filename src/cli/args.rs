@@ -111,9 +111,9 @@ pub enum Command {
         /// 从第几课开始
         lesson: Option<std::num::NonZeroUsize>,
     },
-    /// Print the SQL that runs a job in the warehouse, on Spark or DuckDB
+    /// Print the SQL that runs a job in the warehouse, or patches a table there
     ///
-    /// 输出在数仓（Spark 或 DuckDB）中运行任务的 SQL
+    /// 输出在数仓中运行任务或修复表的 SQL
     Sql(sql::Args),
     /// Write the job to lalian.toml
     ///

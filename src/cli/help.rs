@@ -4,7 +4,7 @@ use clap::builder::StyledStr;
 use clap::{Command, CommandFactory, Parser};
 
 use super::args::{Cli, Language};
-use crate::words::{Lang, cli as say};
+use crate::words::{Lang, Text, cli as say};
 
 fn locale() -> Lang {
     let name = ["LC_ALL", "LC_MESSAGES", "LANG"]
@@ -39,6 +39,18 @@ fn command(lang: Lang) -> Command {
     translate(Cli::command(), lang).after_help(say::examples().get(lang).to_owned())
 }
 
+/// Nearly every table opens with no options, so the few that people do need come first.
+fn heading(option: &str) -> Text {
+    match option {
+        "history" | "partitions" | "key" | "encoding" | "timezone" | "through" => {
+            say::table_options()
+        }
+        "columns" | "delimiter" | "null" | "quoting" | "partition_null" | "partition_quoting"
+        | "date_order" | "year" | "day_column" | "copy" | "max_size" => say::file_options(),
+        _ => say::job_options(),
+    }
+}
+
 /// Keeps one of the two paragraphs of each help text.
 fn translate(command: Command, lang: Lang) -> Command {
     let pick = move |short: Option<&StyledStr>, long: Option<&StyledStr>| {
@@ -53,8 +65,9 @@ fn translate(command: Command, lang: Lang) -> Command {
         .mut_subcommands(|subcommand| translate(subcommand, lang));
     command.mut_args(|argument| {
         let help = pick(argument.get_help(), argument.get_long_help());
-        let heading =
-            argument.get_help_heading().map(|_| say::table_options().get(lang).to_owned());
+        let group = argument
+            .get_help_heading()
+            .map(|_| heading(argument.get_id().as_str()).get(lang).to_owned());
         let values = argument
             .get_possible_values()
             .into_iter()
@@ -71,7 +84,7 @@ fn translate(command: Command, lang: Lang) -> Command {
         } else {
             argument
         };
-        heading.into_iter().fold(argument, clap::Arg::help_heading)
+        group.into_iter().fold(argument, clap::Arg::help_heading)
     })
 }
 

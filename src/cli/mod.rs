@@ -125,7 +125,7 @@ fn run(cli: &Cli, context: &Context) -> Result<Status> {
         }
         Some(Command::Job(args)) => job::run(args, context),
         Some(Command::Convert(args)) => convert::run(args, context),
-        Some(Command::Sql(args)) => sql::run(args, context),
+        Some(Command::Sql(args)) => return sql::run(args, context),
         Some(Command::Init { table, force }) => {
             let (path, text) = context
                 .open(table, Need::Stored(&|_, _, _| false.into()))?

@@ -5,7 +5,7 @@ use super::args::TablePath;
 use super::context::Context;
 use super::merge::Target;
 use super::output::Output;
-use crate::commands::Goal;
+use crate::commands::{Dataset, Goal, Revision};
 use crate::source::Need;
 use crate::words::{Result, cli as say, common, number};
 
@@ -40,8 +40,13 @@ pub fn run(goal: Goal, args: &Args, context: &Context) -> Result<Status> {
         None => target.output.write_history(history, &dataset, context).map(|()| Vec::new())?,
     };
     [revision.account()].into_iter().chain(saved).for_each(|line| context.say(line));
+    Ok(report_obstacles(&dataset, &revision, context))
+}
+
+/// Says which keys were left as they are.
+pub fn report_obstacles(dataset: &Dataset, revision: &Revision, context: &Context) -> Status {
     if revision.obstacles.is_empty() {
-        return Ok(Status::Done);
+        return Status::Done;
     }
     context.say(say::not_mended(common::keys(revision.obstacles.len())));
     revision
@@ -52,5 +57,5 @@ pub fn run(goal: Goal, args: &Args, context: &Context) -> Result<Status> {
     if let Some(more @ 1..) = revision.obstacles.len().checked_sub(OBSTACLES_SHOWN) {
         context.say(common::and_more(number(more)));
     }
-    Ok(Status::ErrorsFound)
+    Status::ErrorsFound
 }

@@ -3,9 +3,10 @@
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
+use super::Status;
 use super::args::TablePath;
 use super::context::Context;
-use crate::commands::{Allow, Described};
+use crate::commands::{Allow, Described, Goal};
 use crate::job::typed;
 use crate::query::When;
 use crate::sink::atomic;
@@ -22,6 +23,7 @@ enum Kind {
     Asof,
     Rollback,
     Suspects,
+    Repair,
 }
 
 #[derive(Debug, clap::Args)]
@@ -43,9 +45,9 @@ pub struct Args {
     /// 拉链表的表名，可写成 库名.表名 [默认：PATH 的名称]
     #[arg(long, value_name = "NAME")]
     history_table: Option<String>,
-    /// The partitions' table [default: the history's name and _daily]
+    /// The partitions' table, or for suspects `none` [default: the history's name and _daily]
     ///
-    /// 分区表的表名 [默认：拉链表名加 _daily]
+    /// 分区表的表名；suspects 可用 `none` [默认：拉链表名加 _daily]
     #[arg(long, value_name = "NAME")]
     partition_table: Option<String>,
     /// The job's day; for asof also a time, FROM..TO or `current`; for suspects as --through
@@ -59,6 +61,16 @@ pub struct Args {
     /// 拉链表每天一份整表副本时，表示副本日期的列
     #[arg(long, value_name = "COL")]
     copy_column: Option<String>,
+    /// The columns by which the history is partitioned, which Hive must be told [default: as PATH]
+    ///
+    /// 拉链表的分区列，Hive 必须知道 [默认：与 PATH 相同]
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    partitioned_by: Vec<String>,
+    /// The history is an external table, which Spark cannot truncate
+    ///
+    /// 拉链表是外部表，Spark 无法对它执行 TRUNCATE
+    #[arg(long)]
+    external: bool,
     /// For merge on whole copies: keep those of the last N days
     ///
     /// 用于整表副本的 merge：只保留最近 N 天
@@ -109,27 +121,45 @@ pub struct Args {
     allow: Allow,
 }
 
-pub fn run(args: &Args, context: &Context) -> Result<()> {
+pub fn run(args: &Args, context: &Context) -> Result<Status> {
     let mut described =
         Described::find(args.table.path.as_deref(), context.flags, &context.meter.progress)?;
     described.sample.iter().for_each(|sample| context.introduce(sample));
     args.apply(&mut described)?;
     args.confirm_flags(&described, context)?;
-    let job = args.job(&described)?;
+    let repaired = described.sample.as_ref().filter(|_| args.job == Kind::Repair);
+    let revision = repaired.map(|table| table.revise(Goal::Repair, args.allow)).transpose()?;
+    let job = match repaired.zip(revision.as_ref()) {
+        Some((table, revision)) => Script::Repair(table.patch(revision)),
+        None => args.job(&described)?,
+    };
     let script = described.table.script(&job, context.lang)?;
     described.confirm(&job, args.allow.nulls)?;
-    if described.assumes_feed() && matches!(args.job, Kind::Merge | Kind::Suspects) {
+    if args.job == Kind::Suspects && !args.compares(&described) {
+        context.say(common::note(say::structure_only()));
+    } else if described.assumes_feed() && matches!(args.job, Kind::Merge | Kind::Suspects) {
         context.say(common::note(say::feed_assumed()));
     }
     if let Script::Suspects(export) = &job {
         let folder = args.folder(&described);
-        let settings = described.prepare_export(&folder, export.through)?;
+        let settings = described.prepare_export(&folder, export)?;
         context.say(say::settings_written(settings.display(), folder.display()));
     }
-    context.print(&script.into_iter().map(|line| line.text + "\n").collect::<String>())
+    context.print(&script.into_iter().map(|line| line.text + "\n").collect::<String>())?;
+    let Some((table, revision)) = repaired.zip(revision) else { return Ok(Status::Done) };
+    context.say(revision.account());
+    Ok(super::revise::report_obstacles(table, &revision, context))
 }
 
 impl Args {
+    /// Whether there are partitions. A sample without any has none, unless an option speaks of them.
+    fn compares(&self, described: &Described) -> bool {
+        match self.partition_table.as_deref() {
+            Some(name) => !name.eq_ignore_ascii_case("none"),
+            None => self.from.is_some() || !described.assumes_feed() || described.sample.is_none(),
+        }
+    }
+
     /// Adds what only the warehouse's owner can know.
     fn apply(&self, described: &mut Described) -> Result<()> {
         let (table, has_sample) = (&mut described.table, described.sample.is_some());
@@ -141,6 +171,10 @@ impl Args {
             .partition_table
             .as_deref()
             .map_or(Ok(table.history.with_suffix("_daily")), TableName::parse)?;
+        if !self.partitioned_by.is_empty() {
+            table.folders = self.partitioned_by.clone();
+        }
+        table.is_external = self.external;
         if let Some(format) = self.date_format {
             format.impose(&mut table.convention);
         }
@@ -155,14 +189,14 @@ impl Args {
     }
 
     fn confirm_flags(&self, described: &Described, context: &Context) -> Result<()> {
-        use Kind::{Asof, Init, Merge, Suspects};
+        use Kind::{Asof, Init, Merge, Repair, Suspects};
         let flags: [(&str, bool, &[Kind], bool); 10] = [
             ("--keep", self.keep.is_some(), &[Merge], true),
             ("--allow-gaps", self.allow.gaps, &[Merge], false),
-            ("--copy", context.flags.copy.is_some(), &[Asof, Suspects], true),
-            ("--allow-deletes", self.allow.deletes, &[Merge], false),
-            ("--allow-nulls", self.allow.nulls, &[Init, Merge], false),
-            ("--through", context.flags.through.is_some(), &[Suspects], false),
+            ("--copy", context.flags.copy.is_some(), &[Asof, Suspects, Repair], true),
+            ("--allow-deletes", self.allow.deletes, &[Merge, Repair], false),
+            ("--allow-nulls", self.allow.nulls, &[Init, Merge, Repair], false),
+            ("--through", context.flags.through.is_some(), &[Suspects, Repair], false),
             ("--export", self.export.is_some(), &[Suspects], false),
             ("--export-uri", self.export_uri.is_some(), &[Suspects], false),
             ("--limit", self.limit.is_some(), &[Suspects], false),
@@ -204,6 +238,7 @@ impl Args {
                 copy: typed_day(&settings.copy)?,
             },
             Kind::Rollback => Script::Rollback { day: day()? },
+            Kind::Repair => return Err(say::no_rows_to_patch()),
             Kind::Suspects => {
                 let root = self.export_root(described)?;
                 Script::Suspects(Export {
@@ -211,6 +246,7 @@ impl Args {
                         .export_names()
                         .map(|name| format!("{}/{name}", root.trim_end_matches('/'))),
                     limit: self.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get),
+                    compares: self.compares(described),
                     from: typed_day(&self.from)?,
                     through: typed_day(&self.date)?.or(typed_day(&settings.through)?),
                     copy: typed_day(&settings.copy)?,
@@ -232,8 +268,8 @@ impl Args {
             return Err(say::export_is_remote(folder.display()));
         }
         let local = |folder: &Path| {
-            // Without a scheme, Spark would take the path for one on its default file system.
-            let scheme = if described.table.dialect == Dialect::Spark { "file:" } else { "" };
+            // Without a scheme, Hadoop would take the path for one on its default file system.
+            let scheme = if described.table.dialect.is_lake() { "file:" } else { "" };
             Ok(format!(
                 "{scheme}{}",
                 std::path::absolute(folder).map_err(atomic::failure)?.display()

@@ -11,6 +11,7 @@ use crate::words::{Error, Result, commands as say, common, source, visible};
 
 // Each help text is in English, then in Chinese.
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[non_exhaustive]
 pub struct Allow {
     /// Go on although a day's partition is missing
     ///

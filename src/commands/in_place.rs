@@ -87,6 +87,9 @@ impl InPlace {
 
     /// Saves a repair or a rollback. Whole copies from after a rollback's day become backups.
     pub fn save_revision(&self, dataset: &Dataset, revision: &Revision) -> Result<Vec<Text>> {
+        if !dataset.has_history() {
+            return Err(say::no_history());
+        }
         let (files, history) = (dataset.files(), revision.history(dataset));
         let day = match (revision.goal, files.copy_day) {
             (Goal::Rollback(last), Some(read)) if dataset.copy_day_of(last.day()) < read => {

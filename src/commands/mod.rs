@@ -12,6 +12,7 @@ mod in_place;
 pub mod job_form;
 mod job_page;
 mod last_good;
+pub mod library;
 mod merge;
 mod new_history;
 mod open;
@@ -24,6 +25,7 @@ mod replay;
 pub mod report;
 mod revise;
 mod rivals;
+mod sql_patch;
 mod warehouse;
 
 use std::path::Path;

@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Dataset, rivals};
+use super::Dataset;
 use crate::infer::{self, Dating, Layout};
-use crate::job::{Decision, FILE_NAME, Job, Runs, Settings, Starts, typed};
+use crate::job::{FILE_NAME, GeneratedKind, Job, Runs, Settings, Starts, typed};
 use crate::merge::RunId;
 use crate::query::When;
 use crate::sink::atomic;
 use crate::source::{Location, Need, Progress, Sample, locate};
-use crate::sql::{DateFormat, Dialect, Line, Script, TableName, Warehouse};
+use crate::sql::{DateFormat, Dialect, Export, Line, Script, TableName, Warehouse};
 use crate::table::record::Field;
 use crate::table::{
     Column, Convention, Day, Generated, Instant, OnChange, Role, Schema, Spelling, names, value,
@@ -32,32 +32,11 @@ impl Dataset {
     /// A rule that the templates do not have is refused by name, and never left out.
     fn confirm_sql_follows_job(&self) -> Result<()> {
         let (job, rules) = (self.job(), &self.job().rules);
-        let is_made =
-            |column: &Column| job.expression(*column).is_some() && !job.is_plain_copy(*column);
-        let is_overwritten = |column: &Column| {
-            matches!(
-                job.schema.role(*column),
-                Role::Supplied(OnChange::Overwritten | OnChange::OverwrittenWhileOpen)
-            )
-        };
         let has_own_starts = rules.starts != Starts::Partition && !job.convention.timed;
-        let has_delete_words =
-            rules.deletes.as_ref().is_some_and(|deletes| deletes.values.len() > 1);
-        let has_other_rules =
-            rules.filter.is_some() || rules.backdates() || rules.runs != Runs::Daily;
-        let unfollowed = job
-            .schema
-            .columns()
-            .find(is_made)
-            .map(|column| rivals::in_words(Decision::Column(column), job))
-            .or(job
-                .schema
-                .columns()
-                .find(is_overwritten)
-                .map(|column| crate::words::job::overwriting(job.schema.name(column))))
-            .or((has_own_starts || has_delete_words || has_other_rules)
-                .then(|| Text::join(job.rules_in_words(), ", ")));
-        unfollowed.map_or(Ok(()), |rule| Err(say::learned_rule(rule)))
+        if has_own_starts || rules.backdates() || rules.runs != Runs::Daily {
+            return Err(say::learned_rule(Text::join(job.rules_in_words(), ", ")));
+        }
+        Ok(())
     }
 
     /// The `WHERE` of the `asof` job.
@@ -74,6 +53,9 @@ impl Dataset {
             self.settings(),
         );
         let name = |index: usize| job.partition_columns[index].clone();
+        let made = |column: Column| {
+            Some((job.schema.name(column).to_owned(), job.expression(column)?.clone()))
+        };
         let copy = self
             .files()
             .copies
@@ -84,6 +66,19 @@ impl Dataset {
             self.tally.open_ends.iter().map(|(end, _)| Field(end).value().map(String::from));
         Warehouse {
             other_open_ends: open_ends.collect(),
+            folders: self
+                .files()
+                .history_columns
+                .iter()
+                .flat_map(|columns| columns.names[columns.width..].to_vec())
+                .collect(),
+            computed: job
+                .schema
+                .columns()
+                .filter(|column| !job.is_plain_copy(*column))
+                .filter_map(made)
+                .collect(),
+            filter: rules.filter.clone(),
             day_format: self.day_format().unwrap_or(described.day_format),
             copies: copy.map(|(column, day)| {
                 (column.to_owned(), DateFormat::like(day).unwrap_or_default())
@@ -95,7 +90,7 @@ impl Dataset {
             deleted_when: rules
                 .deletes
                 .as_ref()
-                .map(|deletes| (name(deletes.column), deletes.values.first().cloned()))
+                .map(|deletes| (name(deletes.column), deletes.values.clone()))
                 .or(described.deleted_when.take()),
             order_by: rules.order_by.map(name).or(described.order_by.take()),
             created: rules.created.map(name).or(described.created.take()),
@@ -125,8 +120,9 @@ impl Dataset {
 fn describe(title: &str, schema: Schema, convention: Convention, settings: &Settings) -> Warehouse {
     let history = TableName::from_title(title);
     let deleted_when = |text: &str| {
-        text.split_once('=')
-            .map_or((text.into(), None), |(name, value)| (name.into(), Some(value.into())))
+        text.split_once('=').map_or((text.into(), Vec::new()), |(name, values)| {
+            (name.into(), values.split('|').map(String::from).collect())
+        })
     };
     Warehouse {
         dialect: Dialect::Spark,
@@ -138,6 +134,10 @@ fn describe(title: &str, schema: Schema, convention: Convention, settings: &Sett
         day_format: DateFormat::of(&convention.start_spelling).unwrap_or_default(),
         day_offset: settings.day_offset.unwrap_or(0).into(),
         copies: None,
+        folders: Vec::new(),
+        is_external: false,
+        computed: Vec::new(),
+        filter: None,
         feed: settings.feed.unwrap_or_default(),
         unchanged: settings.unchanged.unwrap_or_default(),
         deleted_when: settings.deleted_when.as_deref().map(deleted_when),
@@ -155,6 +155,8 @@ pub struct Described {
     /// The files that it was learned from, if there are any.
     pub sample: Option<Dataset>,
     is_sure_of_ends: bool,
+    /// A setting that the scripts would leave out, where there is no sample to show the job.
+    unfollowed: Option<String>,
 }
 
 impl Described {
@@ -186,6 +188,7 @@ impl Described {
             settings,
             is_sure_of_ends: !sample.opened.learned.has_unknown_ends(),
             sample: Some(sample),
+            unfollowed: None,
         })
     }
 
@@ -203,11 +206,33 @@ impl Described {
         if let Some(index) = (0..columns.len()).find(is_repeat) {
             return Err(say::repeated_column(&columns[index]));
         }
+        let timing = [
+            ("starts-at", &settings.starts_at, "partition"),
+            ("first-start", &settings.first_start, "same"),
+            ("first-load-start", &settings.first_load_start, "same"),
+        ];
+        let own_timing = timing.into_iter().find_map(|(key, value, usual)| {
+            Some(format!("{key} = {}", value.as_ref().filter(|value| *value != usual)?))
+        });
+        let unfollowed =
+            own_timing.or((settings.runs == Some(Runs::Hourly)).then(|| "runs = hourly".into()));
         let job = described_job(&settings)?;
         let ends = settings.ends.or(infer::family_ends(&job));
         let convention = Convention { ends: ends.unwrap_or(job.convention.ends), ..job.convention };
-        let table = describe(title, job.schema, convention, &settings);
-        Ok(Described { table, settings, sample: None, is_sure_of_ends: ends.is_some() })
+        let mut table = describe(title, job.schema, convention, &settings);
+        // With no rows, the partitions are taken to have whatever columns the settings read.
+        let parse = |key: &str, text: &str| {
+            crate::job::parse::on_any_columns(text, key)
+                .map_err(|error| settings.locate(key, error))
+        };
+        table.filter = settings.filter.as_deref().map(|text| parse("where", text)).transpose()?;
+        for (name, text) in
+            settings.column.iter().filter_map(|(name, column)| Some((name, column.from.as_ref()?)))
+        {
+            let column = Column(settings.column_in("column", name, &table.schema.values)?);
+            table.computed.push((table.schema.name(column).to_owned(), parse(name, text)?));
+        }
+        Ok(Described { table, settings, sample: None, unfollowed, is_sure_of_ends: ends.is_some() })
     }
 
     /// Takes `COL=VALUE` for the column that says whether a version is open, and its word for yes.
@@ -235,6 +260,9 @@ impl Described {
     /// Stops a job whose SQL would rest on a guess.
     pub fn confirm(&self, job: &Script, allow_nulls: bool) -> Result<()> {
         let schema = &self.table.schema;
+        if let Script::Repair(_) = job {
+            return Ok(());
+        }
         if !self.is_sure_of_ends
             && !matches!(job, Script::Init { .. } | Script::AsOf { when: When::Current, .. })
         {
@@ -248,16 +276,39 @@ impl Described {
         {
             return Err(say::unknown_flag_words(name));
         }
-        if !matches!(job, Script::AsOf { .. } | Script::Rollback { .. }) {
-            self.sample.as_ref().map_or(Ok(()), Dataset::confirm_sql_follows_job)?;
+        let is_overwritten = |column: &Column| {
+            matches!(
+                schema.role(*column),
+                Role::Supplied(OnChange::Overwritten | OnChange::OverwrittenWhileOpen)
+            )
+        };
+        match (job, schema.columns().find(is_overwritten)) {
+            // The values that were overwritten are gone, and only a replay brings them back.
+            (Script::Rollback { .. }, Some(column)) => {
+                return Err(say::learned_rule(crate::words::job::overwriting(schema.name(column))));
+            }
+            (Script::AsOf { .. } | Script::Rollback { .. }, _) => {}
+            (Script::Suspects(export), _) if !export.compares => {}
+            _ => {
+                self.unfollowed.as_ref().map_or(Ok(()), |rule| Err(say::learned_rule(rule)))?;
+                self.sample.as_ref().map_or(Ok(()), Dataset::confirm_sql_follows_job)?
+            }
         }
         if !matches!(job, Script::Init { .. } | Script::Merge { .. }) {
             return Ok(());
         }
         let flag = schema.current_flags().first().map(|flag| flag.column);
+        let is_counted = |column: Column| {
+            matches!(
+                schema.role(column),
+                Role::Generated(Generated::SurrogateKey | Generated::VersionNumber { .. })
+            )
+        };
         let unfed: Vec<Column> = schema
             .columns()
-            .filter(|column| !schema.is_supplied(*column) && Some(*column) != flag)
+            .filter(|column| {
+                !schema.is_supplied(*column) && Some(*column) != flag && !is_counted(*column)
+            })
             .collect();
         if !allow_nulls && !unfed.is_empty() {
             return Err(commands::unfillable(schema.names(&unfed).join(", ")));
@@ -268,14 +319,14 @@ impl Described {
     /// The names of the history and the partitions within an export.
     pub fn export_names(&self) -> [&'static str; 2] {
         match self.table.dialect {
-            Dialect::Spark => ["history", "partitions"],
-            Dialect::Duckdb => ["history.parquet", "partitions.parquet"],
+            Dialect::Spark | Dialect::Hive => ["history", "partitions"],
+            Dialect::Duckdb | Dialect::Postgres => ["history.parquet", "partitions.parquet"],
         }
     }
 
     /// Makes the folder of an export and writes its settings, which Spark cannot: it writes only
     /// folders of parts. Mostly broken keys would mislead inference, so nothing is left to it.
-    pub fn prepare_export(&self, folder: &Path, through: Option<Day>) -> Result<PathBuf> {
+    pub fn prepare_export(&self, folder: &Path, export: &Export) -> Result<PathBuf> {
         let (table, schema, path) = (&self.table, &self.table.schema, folder.join(FILE_NAME));
         let is_export =
             std::fs::read_to_string(&path).is_ok_and(|text| text.starts_with(EXPORT_MARK));
@@ -283,9 +334,16 @@ impl Described {
             return Err(say::export_in_use(folder.display()));
         }
         let [history, partitions] = self.export_names();
-        let deleted_when = |(name, value): &(String, Option<String>)| {
-            value.as_ref().map_or(name.clone(), |value| format!("{name}={value}"))
+        let deleted_when = |(name, values): &(String, Vec<String>)| {
+            if values.is_empty() { name.clone() } else { format!("{name}={}", values.join("|")) }
         };
+        // The export has the history's names and values already, so only the roles remain.
+        let mut column = self
+            .sample
+            .as_ref()
+            .map_or(self.settings.column.clone(), |sample| sample.resolved().column);
+        column.values_mut().for_each(|setting| (setting.from, setting.tracked) = (None, None));
+        column.retain(|_, setting| *setting != Default::default());
         let settings = Settings {
             history: Some(history.into()),
             partitions: vec![partitions.into()],
@@ -303,8 +361,25 @@ impl Described {
             order_by: table.order_by.clone(),
             created: table.created.clone(),
             day_offset: Some(table.day_offset as i16).filter(|days| *days != 0),
-            through: through.map(|day| day.to_string()),
+            through: export.through.map(|day| day.to_string()),
+            column,
             ..Settings::default()
+        };
+        let settings = match export.compares {
+            true => settings,
+            false => {
+                let Settings { history, key, start, end, ends, open_end, timezone, .. } = settings;
+                Settings {
+                    history,
+                    key,
+                    start,
+                    end,
+                    ends,
+                    open_end,
+                    timezone,
+                    ..Settings::default()
+                }
+            }
         };
         let text = format!("{EXPORT_MARK}{}", settings.to_toml()?);
         std::fs::create_dir_all(folder)
@@ -336,10 +411,18 @@ fn described_job(settings: &Settings) -> Result<Job> {
         let name = job.schema.name(column);
         let is_carried = names::is_bookkeeping(name)
             || deletes.and_then(|name| job.schema.find(name)) == Some(column);
+        let generated = given[column.0].generated;
         let role = match given[column.0].on_change() {
             _ if names::is_delete_marker(name) => {
                 Role::Generated(Generated::DeleteMarker(["true".into(), "false".into()]))
             }
+            _ if generated == Some(GeneratedKind::SurrogateKey) => {
+                Role::Generated(Generated::SurrogateKey)
+            }
+            _ if generated == Some(GeneratedKind::VersionNumber) => {
+                Role::Generated(Generated::VersionNumber { first: 1 })
+            }
+            _ if generated.is_some() || given[column.0].follows.is_some() => Role::Unknown,
             Some(on_change) => Role::Supplied(on_change),
             None => Role::Supplied(if is_carried { OnChange::Carried } else { OnChange::Tracked }),
         };

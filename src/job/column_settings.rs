@@ -25,6 +25,7 @@ pub struct ColumnSetting {
 /// The kinds of [`Generated`]. Their details, such as a flag's words, are read from the column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum GeneratedKind {
     SurrogateKey,
     RowId,

@@ -190,7 +190,7 @@ impl Comparison {
         }
     }
 
-    fn sign(self) -> &'static str {
+    pub fn sign(self) -> &'static str {
         match self {
             Comparison::Equal => "=",
             Comparison::Unequal => "<>",

@@ -14,6 +14,13 @@ use crate::table::stamp::DateOrder;
 use crate::table::{Instant, Schema};
 use crate::words::{Error, Result, job as say};
 
+/// Reads an expression of a table that is not at hand, so that any word may be a column.
+pub fn on_any_columns(sql: &str, setting: &str) -> Result<Expression> {
+    let words = sql.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+    let quoted = sql.split('`').skip(1).step_by(2);
+    expression(sql, &words.chain(quoted).map(String::from).collect::<Vec<_>>(), None, setting)
+}
+
 /// Reads an expression of the partitions' columns, which are `names`. `setting` is whose it is.
 pub fn expression(
     sql: &str,

@@ -31,6 +31,7 @@ pub enum Unchanged {
 /// What one run of the job takes in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Runs {
     /// All of a day's partitions together.
     #[default]

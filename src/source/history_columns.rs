@@ -127,15 +127,17 @@ fn folder_columns(files: &TableFiles, model: &Input, in_files: &[String]) -> Vec
 /// The width of the widest files, if the others stop short of it with every date in its place.
 fn grown_width(inputs: &[Input]) -> Result<Option<usize>> {
     let Some(widest) = inputs.iter().max_by_key(|input| input.width()) else { return Ok(None) };
-    if inputs.iter().all(|input| input.width() == widest.width())
-        || !inputs.iter().all(Input::is_uniform)
-    {
+    if inputs.iter().all(|input| input.width() == widest.width()) {
         return Ok(None);
     }
     let dated = dated_fields(widest)?;
     for input in inputs {
         let own = dated_fields(input)?;
-        if own.is_empty() || !dated.iter().filter(|field| **field < input.width()).eq(&own) {
+        let is_ragged = input.head(32)?.iter().any(|row| row.len() != input.width());
+        if is_ragged
+            || own.is_empty()
+            || !dated.iter().filter(|field| **field < input.width()).eq(&own)
+        {
             return Ok(None);
         }
     }

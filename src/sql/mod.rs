@@ -1,6 +1,8 @@
 //! SQL that runs the jobs in a warehouse and gives the rows that lalian gives. No I/O.
 
+mod arriving;
 mod dates;
+mod expression;
 mod quote;
 mod refuse;
 mod render;
@@ -11,7 +13,7 @@ mod tests;
 pub use dates::{DateFormat, DateType};
 pub use quote::{Dialect, TableName};
 
-use crate::job::{Feed, Unchanged};
+use crate::job::{Expression, Feed, Unchanged};
 use crate::query::When;
 use crate::table::{Convention, Day, Schema};
 
@@ -67,8 +69,15 @@ pub struct Warehouse {
     pub copies: Option<(String, DateFormat)>,
     pub feed: Feed,
     pub unchanged: Unchanged,
-    /// A column and its value; no value is any but NULL.
-    pub deleted_when: Option<(String, Option<String>)>,
+    /// The columns by which the history is partitioned, other than that of its copies.
+    pub folders: Vec<String>,
+    /// Whether Spark would refuse to truncate the history.
+    pub is_external: bool,
+    /// The columns that are not copies of the partitions' columns of the same names.
+    pub computed: Vec<(String, Expression)>,
+    pub filter: Option<Expression>,
+    /// A column and its values; none is any but NULL.
+    pub deleted_when: Option<(String, Vec<String>)>,
     pub order_by: Option<String>,
     pub created: Option<String>,
 }
@@ -82,6 +91,22 @@ pub enum Script {
     AsOf { when: When, copy: Option<Day> },
     Rollback { day: Day },
     Suspects(Export),
+    Repair(Patch),
+}
+
+/// The rows of the keys that a repair mends, each with the values of the history's columns.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    pub rows: Vec<(Action, Vec<Option<String>>)>,
+    pub keys: usize,
+    pub copy: Option<Day>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Keep,
+    Remove,
+    Add,
 }
 
 /// Which keys `suspects` exports, and where to.
@@ -90,6 +115,8 @@ pub struct Export {
     /// The history's path and the partitions', as the engine sees them.
     pub paths: [String; 2],
     pub limit: u32,
+    /// Whether there are partitions to compare the history with.
+    pub compares: bool,
     /// The first partition to compare.
     pub from: Option<Day>,
     /// The last day that the job should have merged.

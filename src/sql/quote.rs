@@ -4,40 +4,74 @@ use super::reserved::is_reserved;
 use crate::words::{Result, sql as say};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
 pub enum Dialect {
     #[default]
     Spark,
+    Hive,
     Duckdb,
+    /// For `repair` only.
+    #[value(alias = "postgresql")]
+    Postgres,
 }
 
 impl Dialect {
+    pub const ALL: [Dialect; 4] =
+        [Dialect::Hive, Dialect::Spark, Dialect::Duckdb, Dialect::Postgres];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Dialect::Spark => "Spark",
+            Dialect::Hive => "Hive",
+            Dialect::Duckdb => "DuckDB",
+            Dialect::Postgres => "PostgreSQL",
+        }
+    }
+
+    /// Whether its tables are folders of files, which are replaced whole and have no transactions.
+    pub fn is_lake(self) -> bool {
+        matches!(self, Dialect::Spark | Dialect::Hive)
+    }
+
+    /// The cast that gives NULL for a value that does not fit.
+    pub(super) fn lenient_cast(self) -> &'static str {
+        if self == Dialect::Hive { "CAST" } else { "TRY_CAST" }
+    }
+
     /// A name, quoted only where it must be.
     pub fn name(self, name: &str) -> String {
         let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let quoted = || format!("\"{}\"", name.replace('"', "\"\""));
         match self {
+            // PostgreSQL alone tells the cases of a name apart.
+            Dialect::Postgres if name.contains(|c: char| c.is_ascii_uppercase()) => quoted(),
             _ if is_word && !is_reserved(name) => name.to_owned(),
-            Dialect::Spark => format!("`{}`", name.replace('`', "``")),
-            Dialect::Duckdb => format!("\"{}\"", name.replace('"', "\"\"")),
+            Dialect::Spark | Dialect::Hive => format!("`{}`", name.replace('`', "``")),
+            Dialect::Duckdb | Dialect::Postgres => quoted(),
         }
     }
 
     /// A string constant, on one line.
     pub fn text(self, text: &str) -> String {
         let escape = |c: char| match (self, c) {
-            (Dialect::Spark, '\'' | '\\') => format!("\\{c}"),
-            // Spark replaces `${name}` before it parses, and its shell splits a script at
-            // semicolons.
-            (Dialect::Spark, _) if c.is_control() || matches!(c, '$' | ';') => {
+            (Dialect::Spark | Dialect::Hive | Dialect::Postgres, '\\') => "\\\\".into(),
+            (Dialect::Spark | Dialect::Hive, '\'') => format!("\\{c}"),
+            // Both replace `${name}` before they parse, and their shells split at semicolons.
+            (Dialect::Spark | Dialect::Hive, _) if c.is_control() || matches!(c, '$' | ';') => {
                 format!("\\u{:04X}", u32::from(c))
             }
-            (Dialect::Duckdb, '\'') => "''".into(),
+            (Dialect::Duckdb | Dialect::Postgres, '\'') => "''".into(),
+            (Dialect::Postgres, _) if c.is_control() => format!("\\u{:04X}", u32::from(c)),
             (Dialect::Duckdb, _) if c.is_control() => format!("' || chr({}) || '", u32::from(c)),
             _ => c.into(),
         };
         let quoted = format!("'{}'", text.chars().map(escape).collect::<String>());
         if self == Dialect::Duckdb && text.contains(char::is_control) {
             format!("({quoted})")
+        } else if self == Dialect::Postgres && quoted.contains('\\') {
+            // Only in this form does a backslash mean the same under every setting.
+            format!("E{quoted}")
         } else {
             quoted
         }

@@ -7,12 +7,19 @@ use crate::words::{Result, sql as say};
 
 /// The templates' own tables, which would hide a user's of the same name.
 const OWN_TABLES: &str = "old_rows open_rows day_rows ranked incoming changes closing problems new_rows latest \
-    spans days horizon symptoms turns suspects witnesses lalian_keys";
+    spans merged_days horizon symptoms turns suspects witnesses lalian_keys opening reach all_rows \
+    tally verdict lalian_stop lalian_state lalian_patch lalian_next lalian_export \
+    lalian_false lalian_rows";
 const OWN_PREFIX: &str = "lalian_";
 
 impl Warehouse {
     pub(super) fn confirm(&self, job: &Script) -> Result<()> {
         self.confirm_names()?;
+        match job {
+            Script::Repair(_) => return Ok(()),
+            _ if self.dialect == Dialect::Postgres => return Err(say::only_repair()),
+            _ => {}
+        }
         let convention = &self.convention;
         let (Some(format), Tick::Micros(_)) = (dates::sortable(convention), convention.tick) else {
             return Err(say::unsortable_dates(
@@ -26,11 +33,13 @@ impl Warehouse {
             return Err(say::not_of_date_type());
         }
         let merges = matches!(job, Script::Init { .. } | Script::Merge { .. });
-        let compares = matches!(job, Script::Suspects(_));
+        let compares = matches!(job, Script::Suspects(export) if export.compares);
         if self.feed == Feed::Journal && (merges || compares) {
             return Err(say::journal());
         }
-        if convention.timed && (merges || (compares && format != DateFormat::Dashed)) {
+        if convention.timed
+            && (merges || (matches!(job, Script::Suspects(_)) && format != DateFormat::Dashed))
+        {
             return Err(say::timed());
         }
         match self.schema.delete_marker() {
@@ -49,7 +58,9 @@ impl Warehouse {
             if name.is_empty() || name.contains(char::is_control) {
                 return Err(say::unwritable_name(name));
             }
-            if self.dialect == Dialect::Spark && name.contains("${") {
+            if self.dialect.is_lake() && name.contains("${")
+                || self.dialect == Dialect::Hive && name.contains(';')
+            {
                 return Err(say::substituted_name(name));
             }
         }
@@ -64,6 +75,12 @@ impl Warehouse {
             if OWN_TABLES.split(' ').any(|own| own.eq_ignore_ascii_case(table.last())) {
                 return Err(say::own_table(table.last()));
             }
+        }
+        if let Some(name) = self.folders.iter().find(|name| !self.columns().contains(name)) {
+            return Err(say::unknown_partition_column(name));
+        }
+        if self.copies.is_some() && !self.folders.is_empty() && self.dialect == Dialect::Hive {
+            return Err(say::copies_and_folders());
         }
         if self.history == self.partitions {
             return Err(say::same_table());

@@ -1,14 +1,16 @@
 //! Fills in the templates.
 
+use std::collections::BTreeSet;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
-use super::{DateFormat, DateType, Dialect, Line, Phase, Script, Warehouse, dates};
+use super::{Action, DateFormat, DateType, Dialect, Line, Patch, Phase, Script, Warehouse, dates};
 use crate::job::{Feed, Unchanged};
-use crate::table::{Column, Day, Ends, value};
-use crate::words::{Lang, Result, Text, sql as say};
+use crate::table::{Column, Day, Ends, Generated, OnChange, Role, stamp, value};
+use crate::words::{Lang, Result, Text, common, sql as say};
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 9] = [
     ("terms", include_str!("templates/terms.sql")),
     ("incoming", include_str!("templates/incoming.sql")),
     ("write", include_str!("templates/write.sql")),
@@ -17,6 +19,7 @@ const TEMPLATES: [(&str, &str); 8] = [
     ("asof", include_str!("templates/asof.sql")),
     ("rollback", include_str!("templates/rollback.sql")),
     ("suspects", include_str!("templates/suspects.sql")),
+    ("repair", include_str!("templates/repair.sql")),
 ];
 
 /// A template puts `--#join` before a phase's lines, and `--#` after them.
@@ -29,7 +32,16 @@ impl Warehouse {
     /// A job's script. `lang` is that of the errors which it raises in the warehouse.
     pub fn script(&self, job: &Script, lang: Lang) -> Result<Vec<Line>> {
         self.confirm(job)?;
-        let text = self.render(job, lang).map_err(say::broken_template)?;
+        let partitions = match job {
+            Script::Repair(patch) if patch.rows.is_empty() => {
+                let lines = ["-- There is nothing to mend.", "SELECT 0 AS mended_keys;"];
+                return Ok(lines.map(|text| Line { text: text.into(), phase: None }).into());
+            }
+            Script::Init { .. } | Script::Merge { .. } => self.arriving()?,
+            Script::Suspects(export) if export.compares => self.arriving()?,
+            _ => String::new(),
+        };
+        let text = self.render(job, partitions, lang).map_err(say::broken_template)?;
         let mut phase = None;
         let line = |text: &str| {
             let Some(mark) = text.strip_prefix(MARK) else {
@@ -43,7 +55,12 @@ impl Warehouse {
         Ok(text.trim().lines().filter_map(line).collect())
     }
 
-    fn render(&self, job: &Script, lang: Lang) -> std::result::Result<String, minijinja::Error> {
+    fn render(
+        &self,
+        job: &Script,
+        partitions: String,
+        lang: Lang,
+    ) -> std::result::Result<String, minijinja::Error> {
         let (dialect, mut env) = (self.dialect, Environment::new());
         env.set_syntax(
             SyntaxConfig::builder()
@@ -58,33 +75,56 @@ impl Warehouse {
         env.add_filter("text", move |text: Option<&str>| {
             text.map_or("NULL".into(), |text| dialect.text(text))
         });
+        env.add_filter("string_value", move |text: Option<&str>| {
+            text.map_or("CAST(NULL AS STRING)".into(), |text| dialect.text(text))
+        });
         env.add_filter("commas", commas);
         TEMPLATES.iter().try_for_each(|(name, source)| env.add_template(name, source))?;
         let (name, facts) = self.job_facts(job);
-        env.add_global("t", self.table_facts());
+        env.add_global("t", context! { partitions, ..self.table_facts() });
         env.add_global("job", facts);
         env.add_global("say", problems(lang));
         env.add_global("spark", dialect == Dialect::Spark);
+        env.add_global("hive", dialect == Dialect::Hive);
+        env.add_global("postgres", dialect == Dialect::Postgres);
+        env.add_global("lake", dialect.is_lake());
+        env.add_global("lenient_cast", dialect.lenient_cast());
         env.get_template(name)?.render(context!())
+    }
+
+    pub(super) fn columns(&self) -> Vec<String> {
+        self.schema.names(&self.schema.file_order)
+    }
+
+    /// A table for the script's own rows. Spark has no temporary ones.
+    fn scratch_table(&self, name: &str) -> String {
+        match self.dialect {
+            Dialect::Spark => self.dialect.table(&self.history.with_suffix(&format!("_{name}"))),
+            _ => name.into(),
+        }
     }
 
     fn table_facts(&self) -> Value {
         let (schema, convention) = (&self.schema, &self.convention);
         let flag = schema.current_flags().first();
-        let is_fed = |column: &Column| schema.is_supplied(*column);
-        let fed: Vec<Column> = (0..schema.values.len()).map(Column).filter(is_fed).collect();
         let tracked: Vec<Column> = schema
             .attributes()
-            .filter(|column| schema.tracked().contains(column) && is_fed(column))
+            .filter(|column| schema.tracked().contains(column) && schema.is_supplied(*column))
             .collect();
-        let mut exported = schema.names(&fed);
-        let deletes = self.deleted_when.iter().map(|(column, _)| column);
-        for control in deletes.chain(&self.order_by).chain(&self.created).chain([&self.day_column])
-        {
-            if !exported.iter().any(|name| name.eq_ignore_ascii_case(control)) {
-                exported.push(control.clone());
+        let with_role = |role: Role| {
+            schema.names(
+                &schema
+                    .columns()
+                    .filter(|column| *schema.role(*column) == role)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let version = schema.columns().find_map(|column| match schema.role(column) {
+            Role::Generated(Generated::VersionNumber { first }) => {
+                Some(context! { column => schema.name(column).to_owned(), first => *first })
             }
-        }
+            _ => None,
+        });
         let date_type = |kind| match kind {
             DateType::String => "STRING",
             DateType::Date => "DATE",
@@ -92,16 +132,21 @@ impl Warehouse {
         };
         context! {
             history => self.dialect.table(&self.history),
-            partitions => self.dialect.table(&self.partitions),
-            stage => match self.dialect {
-                Dialect::Spark => self.dialect.table(&self.history.with_suffix("_lalian_next")),
-                Dialect::Duckdb => "lalian_next".into(),
-            },
-            columns => schema.names(&schema.file_order),
+            stage => self.scratch_table("lalian_next"),
+            columns => self.columns(),
+            in_files => self.columns().into_iter().filter(|name| !self.folders.contains(name)).collect::<Vec<_>>(),
+            folders => self.folders.clone(),
+            booleans => flag.filter(|flag| is_false(&flag.words[1])).map_or(Vec::new(), |flag| schema.names(&[flag.column])),
+            is_external => self.is_external,
+            overwritten => with_role(Role::Supplied(OnChange::Overwritten)),
+            overwritten_while_open => with_role(Role::Supplied(OnChange::OverwrittenWhileOpen)),
+            surrogate => with_role(Role::Generated(Generated::SurrogateKey)).pop(),
+            version => version,
+            far => dates::sortable(convention).unwrap_or_default().write(stamp::FAR_FUTURE.day()),
             key => schema.names(&schema.key),
-            fed => schema.names(&fed),
+            fed => schema.names(&self.fed()),
             tracked => schema.names(&tracked),
-            exported => exported,
+            exported => self.read_columns(),
             start => schema.start.clone(),
             end => schema.end.clone(),
             flag => flag.map(|flag| context! {
@@ -121,9 +166,9 @@ impl Warehouse {
             copy_column => self.copies.as_ref().map(|(column, _)| column.clone()),
             snapshots => self.feed == Feed::Snapshots,
             versions_all => self.unchanged == Unchanged::Version,
-            deletes => self.deleted_when.as_ref().map(|(column, value)| context! {
+            deletes => self.deleted_when.as_ref().map(|(column, values)| context! {
                 column => column.clone(),
-                words => value.as_deref().map(synonyms),
+                words => values.iter().flat_map(|value| synonyms(value)).collect::<Vec<_>>(),
             }),
             order_by => self.order_by.clone(),
             created => self.created.clone(),
@@ -167,16 +212,16 @@ impl Warehouse {
                 let next = zone.start_of(effective + 1);
                 let (start, end) =
                     (self.convention.start_text(next), self.convention.end_text(next));
-                (
-                    "rollback",
-                    context! { day => day.to_string(), start, end, copy => copy(effective) },
-                )
+                let later: Vec<String> = (1..=WEEK).map(|days| copy(effective + days)).collect();
+                let (day, copy) = (day.to_string(), copy(effective));
+                ("rollback", context! { day, start, end, copy, later })
             }
             Script::Suspects(export) => {
                 let facts = context! {
                     history_path => export.paths[0].clone(),
                     partitions_path => export.paths[1].clone(),
                     limit => export.limit,
+                    compares => export.compares,
                     from => export.from.map(|day| self.day_format.write(day)),
                     before => None::<String>,
                     through => export.through.map(|day| DateFormat::Dashed.write(day)),
@@ -184,8 +229,48 @@ impl Warehouse {
                 };
                 ("suspects", facts)
             }
+            Script::Repair(patch) => {
+                ("repair", context! { copy => patch.copy.map(copy), ..self.patch_facts(patch) })
+            }
         }
     }
+
+    fn patch_facts(&self, patch: &Patch) -> Value {
+        let columns = self.columns();
+        let values_in = |names: &[String], row: &[Option<String>]| -> Vec<Option<String>> {
+            let places = names.iter().filter_map(|name| columns.iter().position(|own| own == name));
+            places.map(|place| row[place].clone()).collect()
+        };
+        let key = self.schema.names(&self.schema.key);
+        // A partition that loses rows and gains none may have to be left empty.
+        let folders = |is_removed: bool| -> BTreeSet<_> {
+            let rows =
+                patch.rows.iter().filter(|(action, _)| (*action == Action::Remove) == is_removed);
+            rows.map(|(_, row)| values_in(&self.folders, row)).collect()
+        };
+        let mut emptied = &folders(true) - &folders(false);
+        emptied.retain(|values| !values.is_empty() && !values.contains(&None));
+        let has_false = |place: &usize| {
+            patch.rows.iter().any(|(_, row)| row[*place].as_deref().is_some_and(is_false))
+        };
+        let booleans: Vec<String> =
+            (0..columns.len()).filter(has_false).map(|place| columns[place].clone()).collect();
+        let row = |(action, values): &(Action, Vec<Option<String>>)| {
+            [&[Some(format!("{action:?}").to_lowercase())], &values[..]].concat()
+        };
+        context! {
+            table => self.scratch_table("lalian_patch"),
+            keys => common::keys(patch.keys).get(Lang::En).to_owned(),
+            rows => patch.rows.iter().map(row).collect::<Vec<_>>(),
+            has_null_key => patch.rows.iter().any(|(_, row)| values_in(&key, row).contains(&None)),
+            booleans => booleans,
+            emptied => emptied.into_iter().collect::<Vec<_>>(),
+        }
+    }
+}
+
+fn is_false(text: &str) -> bool {
+    text.eq_ignore_ascii_case("false")
 }
 
 /// The words that mean the same as a value of `--deleted-when`, in lower case.
@@ -229,5 +314,9 @@ fn problems(lang: Lang) -> Value {
         mass_delete => say(say::raised_mass_delete()),
         broken => say(say::raised_broken()),
         miscount => say(say::raised_miscount()),
+        moved => say(say::raised_moved()),
+        columns => say(say::raised_columns()),
+        exists => say(say::raised_exists()),
+        no_later_copy => say(say::raised_no_later_copy()),
     }
 }

@@ -1,4 +1,4 @@
-//! The words that Spark, Hive or DuckDB may not take for a bare name.
+//! The words that some engine may not take for a bare name.
 
 const WORDS: &str = "\
     all alter analyse analyze and anti any array as asc asof asymmetric at authorization between \

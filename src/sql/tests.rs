@@ -32,6 +32,10 @@ fn users() -> Warehouse {
         feed: Feed::Changes,
         unchanged: Unchanged::Skip,
         deleted_when: None,
+        folders: Vec::new(),
+        is_external: false,
+        computed: Vec::new(),
+        filter: None,
         order_by: None,
         created: None,
     }

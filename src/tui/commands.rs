@@ -190,9 +190,10 @@ impl App {
     fn save(&mut self, saving: Saving, path: PathBuf) {
         let Some(explorer) = &mut self.explorer else { return };
         explorer.is_saving_repair = saving == Saving::Repair;
+        let lang = self.theme.lang;
         let (scene, run, slider) = (explorer.scene.clone(), explorer.run(), explorer.slider());
         self.start_task(say::saving(), move |_| {
-            save(&scene, saving, &path, run, slider).map(|()| Done::Saved(path))
+            save(&scene, saving, &path, run, slider, lang).map(|()| Done::Saved(path))
         });
     }
 }
@@ -203,11 +204,13 @@ fn save(
     path: &std::path::Path,
     run: RunId,
     slider: Instant,
+    lang: crate::words::Lang,
 ) -> Result<()> {
     let data = &*scene.data;
     data.confirm_not_input(path)?;
-    data.confirm_dates()
-        .or_else(|error| if saving == Saving::Repair { Ok(()) } else { Err(error) })?;
+    data.confirm_dates().or_else(|error| {
+        if matches!(saving, Saving::Repair | Saving::Patch(_)) { Ok(()) } else { Err(error) }
+    })?;
     if path.symlink_metadata().is_ok() {
         return Err(say::file_exists(path.display()));
     }
@@ -216,6 +219,12 @@ fn save(
     };
     if let (Account::Repair(revision), Saving::Repair) = (&scene.account, saving) {
         return revision.history(data).save_as(path, None);
+    }
+    if let (Account::Repair(revision), Saving::Patch(dialect)) = (&scene.account, saving) {
+        let script = data.patch_script(revision, dialect, None, lang)?;
+        return atomic::file(path, data.model_path(), |file| {
+            std::io::Write::write_all(file, script.as_bytes()).map_err(atomic::failure)
+        });
     }
     data.confirm_answerable(When::at(slider))?;
     let stream = data.stream(move |key, cursor, out| {
@@ -235,10 +244,12 @@ impl Explorer {
             Reply::Chose(Choice::Save(saving)) => {
                 let name = match saving {
                     Saving::Repair => "repaired".into(),
+                    Saving::Patch(_) => "patch".into(),
                     Saving::Snapshot => format!("as-of-{}", self.zone().day(self.slider())),
                     Saving::Step => format!("through-{}", self.run_name().replace([' ', ':'], "-")),
                 };
-                let name = format!("{}-{name}.csv", self.scene.data.location().title);
+                let extension = if let Saving::Patch(_) = saving { "sql" } else { "csv" };
+                let name = format!("{}-{name}.{extension}", self.scene.data.location().title);
                 return Ok(Some(Overlay::prompt(say::ask_file(), Purpose::Save(saving), name)));
             }
             Reply::Typed(Purpose::Filter, text) => {
@@ -330,6 +341,11 @@ impl Explorer {
     fn save_menu(&self) -> Overlay {
         let repair = matches!(self.scene.account, Account::Repair(_))
             .then(|| (say::save_repair(), Saving::Repair));
+        let patches = crate::sql::Dialect::ALL
+            .into_iter()
+            .filter(|_| repair.is_some())
+            .map(|dialect| (say::save_patch(dialect.title()), Saving::Patch(dialect)))
+            .collect::<Vec<_>>();
         let others = [
             (
                 say::save_snapshot(super::widgets::moment(self.slider(), self.zone())),
@@ -342,6 +358,7 @@ impl Explorer {
             repair
                 .into_iter()
                 .chain(others)
+                .chain(patches)
                 .map(|(label, saving)| (label, Choice::Save(saving)))
                 .collect(),
         )

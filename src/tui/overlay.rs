@@ -14,6 +14,8 @@ use crate::words::{Error, Text};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Saving {
     Repair,
+    /// The repair as SQL.
+    Patch(crate::sql::Dialect),
     Snapshot,
     Step,
 }

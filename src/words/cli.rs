@@ -15,6 +15,8 @@ messages! {
     crashed(why) =>
         "lalian stopped on a fault of its own, which is worth reporting: {why}",
         "lalian 因自身缺陷而停止，欢迎反馈：{why}";
+    file_options() => "Where the files do not show it", "文件本身看不出来时";
+    job_options() => "To overrule the job that is learned", "覆盖学到的任务规则";
     table_options() => "Table options", "表选项";
     examples() => "Examples:
   lalian                                   explore the built-in sample

@@ -49,6 +49,22 @@ messages! {
         "lalian: a chain would still be broken. Find the day with the suspects job, and roll \
          back to before it. Key: ",
         "lalian：回滚后仍有损坏的链。请用 suspects 任务找出是哪一天，再回滚到它之前。键：";
+    structure_only() =>
+        "only the chains are checked; to compare them with partitions, give --partition-table",
+        "只检查拉链结构；如需与分区比对，请加 --partition-table";
+    raised_moved() =>
+        "lalian: the rows of a key have changed since lalian read them. Export the table again, \
+         and make a new patch. Key: ",
+        "lalian：某个键的行在 lalian 读取之后发生了变化。请重新导出并生成补丁。键：";
+    raised_columns() =>
+        "lalian: the history has other columns, or another order. Give them all with --columns.",
+        "lalian：拉链表的列或列顺序不同。请用 --columns 按顺序给出全部列。";
+    raised_exists() =>
+        "lalian: the history already exists, and has rows. Use the merge job.",
+        "lalian：拉链表已存在且有数据。请使用 merge 任务。";
+    raised_no_later_copy() =>
+        "lalian: no copy is of that day or later, so there is nothing to roll back.",
+        "lalian：没有那一天或更晚的副本，无需回滚。";
     raised_miscount() =>
         "lalian: old partitions outlived the overwrite. Drop them, and keep the _lalian_next \
          table until the history equals it.",
@@ -61,6 +77,17 @@ errors! {
     no_description() => "there is no table here to write SQL for", "这里没有可用来生成 SQL 的表",
         hint "name a sample of it, or describe it with --columns A,B,.. and --key A",
              "请指定一份样例数据，或用 --columns A,B,.. 和 --key A 描述它";
+    no_rows_to_patch() => "a patch is made from the table's rows", "生成补丁需要表的数据",
+        hint "name an export of the table, or of its suspects", "请指定这张表（或其可疑键）的导出";
+    only_repair() => "for PostgreSQL, only the repair job is written", "PostgreSQL 只支持 repair 任务",
+        hint "export the table, and run this job in lalian", "请导出这张表，用 lalian 执行该任务";
+    unknown_partition_column(name) => "the history has no column {name}", "拉链表没有 {name} 列",
+        hint "correct --partitioned-by, or for whole copies give --copy-column",
+             "请修正 --partitioned-by；每天一份整表副本请用 --copy-column";
+    copies_and_folders() =>
+        "on Hive, whole copies cannot be partitioned by other columns too",
+        "在 Hive 上，整表副本不能再按其他列分区",
+        hint "use --dialect spark", "请使用 --dialect spark";
     no_key() => "without rows, the key cannot be inferred", "没有数据，无法推断主键",
         hint "name it with --key COL", "请用 --key 列名 指定";
     repeated_column(name) => "the column {name} is named twice", "列 {name} 出现了两次",
@@ -84,8 +111,8 @@ errors! {
         hint "give the name that it has in the warehouse, with --columns or the table's flag",
              "请用 --columns 或表名选项给出它在数仓中的名称";
     substituted_name(name) =>
-        "Spark would take part of the name {name} for a variable",
-        "Spark 会把名称 {name} 的一部分当作变量替换",
+        "the engine would take part of the name {name} for a variable or a statement",
+        "引擎会把名称 {name} 的一部分当作变量或语句",
         hint "rename it, or read it through a view that does", "请改名，或通过改了名的视图读取";
     own_column(name, prefix) =>
         "the script keeps names that begin with {prefix} for itself, and {name} is one",

@@ -164,6 +164,7 @@ messages! {
     save_or_undo() => "s saves it, u goes back", "按 s 保存，u 返回";
     save_title() => "Save", "另存";
     save_repair() => "the repaired table", "修复后的表";
+    save_patch(engine) => "the repair as SQL for {engine}", "用于 {engine} 的修复 SQL";
     save_snapshot(moment) => "the snapshot as of {moment}", "{moment} 的快照";
     save_step(account, day) =>
         "the history through {day} ({account})",

@@ -5,9 +5,11 @@ mod commands;
 mod diagnosis;
 #[cfg(unix)]
 mod docs;
+mod exports;
 mod forms;
 mod inference;
 mod jobs;
+mod library;
 mod mistakes;
 mod mixtures;
 mod no_options;

@@ -57,7 +57,7 @@ fn mixture_with(kind: &'static str, may_last: bool, random: &mut Rng) -> Mixture
 #[test]
 fn one_mistake_in_a_mixed_job_is_named_with_its_day_and_columns() {
     let (wanted, mut tried, mut right) = (trials(46), 0, 0);
-    for seed in 0.. {
+    for seed in std::env::var("LALIAN_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap()).. {
         let (kind, may_last) = KINDS[seed as usize % KINDS.len()];
         let (mut mixture, sandbox) =
             (mixture_with(kind, may_last, &mut Rng::with_seed(seed)), Sandbox::new());

@@ -108,3 +108,23 @@ fn times_keep_their_zone_and_spelling() {
         ("zone-name", &["asof current"]),
     ]));
 }
+
+#[test]
+fn whole_files_of_every_format_are_read_or_refused_by_name() {
+    const MERGE: &str = "merge --date 2020-06-21 --feed changes";
+    insta::assert_snapshot!(transcript(&[
+        ("bare-strings-hex", &[MERGE]),
+        ("orc-char-hive", &[MERGE]),
+        ("parquet-uuid", &[MERGE, "merge --date 2020-06-21 --feed changes --in-place", ALL]),
+        ("nested-ambiguous", &[MERGE, "merge --date 2020-06-21 --feed changes --in-place", ALL]),
+        ("databricks-sequence", &[ALL]),
+        ("parquet-lzo", &[ALL]),
+        ("parquet-brotli", &[ALL]),
+        ("orc-writer-gmt8", &[ALL]),
+        ("orc-nanoseconds", &[ALL]),
+        ("history-added-column", &[ALL]),
+        ("opencsvserde", &[ALL]),
+        ("text-lz4", &["merge --date 2020-06-21 --feed changes --in-place", ALL]),
+        ("text-snappy", &[ALL]),
+    ]));
+}

@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 Row = tuple[str | None, ...]
+JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m"
 
 
 def as_text(rows: Iterable[Sequence[object]]) -> Counter[Row]:
@@ -34,10 +35,11 @@ class Engine(ABC):
     def query(self, statement: str) -> Counter[Row]: ...
 
     @abstractmethod
-    def create(self, table: str, select: str, width: int, file: Path) -> None: ...
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Row], types: Mapping[str, str] = {}) -> None:
+        """Replaces a table, in a way that trusts no quoting of ours."""
 
     @abstractmethod
-    def keywords(self) -> list[str]: ...
+    def close(self) -> None: ...
 
     def name(self, name: str) -> str:
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
@@ -50,8 +52,14 @@ class Engine(ABC):
     def rows(self, table: str) -> Counter[Row]:
         return self.query(f"SELECT * FROM {table}")
 
+
+class Embedded(Engine):
+    """An engine in this process, which reads rows from a file of JSON."""
+
+    @abstractmethod
+    def create(self, table: str, select: str, width: int, file: Path) -> None: ...
+
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Row], types: Mapping[str, str] = {}) -> None:
-        """Replaces a table. The rows go through a file, so that no quoting of ours is trusted."""
         file = self.home / f"{len(list(self.home.iterdir()))}.json"
         file.write_text("".join(json.dumps({f"c{i}": value for i, value in enumerate(row)}) + "\n" for row in rows))
         casts = (f"CAST(c{i} AS {types.get(name, 'STRING')}) AS {self.name(name)}" for i, name in enumerate(columns))
@@ -59,7 +67,7 @@ class Engine(ABC):
         self.create(table, ", ".join(casts), len(columns), file)
 
 
-class DuckDB(Engine):
+class DuckDB(Embedded):
     dialect, quote = "duckdb", '"'
 
     def __init__(self, home: Path) -> None:
@@ -73,11 +81,14 @@ class DuckDB(Engine):
         columns = {f"c{i}": "VARCHAR" for i in range(width)}
         self.query(f"CREATE TABLE {table} AS SELECT {select} FROM read_json('{file}', columns = {columns})")
 
+    def close(self) -> None:
+        self.connection.close()
+
     def keywords(self) -> list[str]:
         return [str(word) for (word,) in self.query("SELECT keyword_name FROM duckdb_keywords()")]
 
 
-class Spark(Engine):
+class Spark(Embedded):
     dialect, quote = "spark", "`"
 
     def __init__(self, home: Path) -> None:
@@ -92,11 +103,14 @@ class Spark(Engine):
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.sql.warehouse.dir": str(home / "warehouse"),
+            "spark.sql.catalogImplementation": "hive",
+            "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+            "spark.hadoop.hive.exec.scratchdir": str(home / "scratch"),
             "spark.sql.shuffle.partitions": "1",
             # On tables this small, compiling is nearly all of the time.
             "spark.sql.codegen.wholeStage": "false",
             "spark.sql.codegen.factoryMode": "NO_CODEGEN",
-            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m",
+            "spark.driver.extraJavaOptions": f"{JAVA_OPTIONS} -Dderby.stream.error.file={home}/derby.log",
         }
         self.session = SparkSession.builder.config(map=settings).getOrCreate()
         self.session.sparkContext.setLogLevel("OFF")
@@ -108,6 +122,9 @@ class Spark(Engine):
         schema = ", ".join(f"c{i} STRING" for i in range(width))
         self.session.read.schema(schema).json(str(file)).createOrReplaceTempView("loaded")
         self.query(f"CREATE TABLE {table} USING parquet AS SELECT {select} FROM loaded")
+
+    def close(self) -> None:
+        self.session.stop()
 
     def keywords(self) -> list[str]:
         return [str(word).lower() for (word,) in self.query("SELECT keyword FROM sql_keywords()")]

@@ -113,6 +113,12 @@ class Table:
     def run(self, job: str, number: int, *options: str) -> Counter[Row]:
         return self.engine.run(self.script(job, "--date", day(number), *options))
 
+    def patch(self, stored: Counter[Row], *options: str) -> str:
+        """The SQL that mends these rows, from an export of them."""
+        write_csv(self.folder / "history.csv", self.columns, stored.elements())
+        table = ["--dialect", self.engine.dialect, "--history-table", HISTORY, *self.shape.flags()]
+        return lalian("sql", "repair", self.folder, *table, *options)
+
     def load_history(self, rows: Iterable[Row]) -> None:
         self.engine.load(HISTORY, self.columns, rows, dict.fromkeys(self.columns[-2:], self.shape.date_type))
 

@@ -4,14 +4,19 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from engines import Engine, Row
+import pytest
+
+from engines import DuckDB, Engine, Row, Spark
 from tables import day, lalian, write_csv
 
 COLUMNS = ["select", "用户 名", "it's", 'say "hi" twice', "back`tick", "a\\b", "x; -- y", "a.b", "{{ t }}"]
 DELETED = 'it\'s \\ "${env:home}" `;\n-- 删除'
 
 
-def test_awkward_names_and_values(engine: Engine, tmp_path: Path) -> None:
+# Hive's metastore takes few such names, so there the patch's test tries awkward values.
+@pytest.mark.parametrize("name", ["duck", "spark"])
+def test_awkward_names_and_values(name: str, request: pytest.FixtureRequest, tmp_path: Path) -> None:
+    engine: Engine = request.getfixturevalue(name)
     days: list[list[Row]] = [
         [(str(key), *"abcdefg", None) for key in range(3)],
         [("0", *"abcdefg", DELETED), ("1", *"abcdefh", DELETED[:-1])],
@@ -44,7 +49,9 @@ def test_awkward_names_and_values(engine: Engine, tmp_path: Path) -> None:
     assert json.loads(lalian("check", export, "--format", "json"))["verified"] == [day(0), day(1)]
 
 
-def test_every_keyword_is_a_name(engine: Engine, tmp_path: Path) -> None:
+@pytest.mark.parametrize("name", ["duck", "spark"])
+def test_every_keyword_is_a_name(name: str, request: pytest.FixtureRequest, tmp_path: Path) -> None:
+    engine: DuckDB | Spark = request.getfixturevalue(name)
     words = sorted(set(engine.keywords()))
     row: Row = (*words, day(0), "9999-12-31")
     columns = [*words, "start_date", "end_date"]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Learner;
 use crate::infer::Evidence;
+use crate::infer::trial::KeyStory;
 use crate::job::{
     Assumption, Comparison, Decision, Deletes, Expression, Feed, Function, Job, Settings,
 };
@@ -87,6 +88,19 @@ enum Mark<'a> {
     Null,
     /// Any value, as in a `deleted_at`.
     Filled,
+}
+
+/// What is left of a filter without its conditions against one value of a column.
+fn letting_in(job: &Job, filter: &Expression, column: usize, value: &str) -> Option<Expression> {
+    if let Expression::Call(Function::And, parts) = filter {
+        let kept = parts.iter().filter_map(|part| letting_in(job, part, column, value));
+        return kept.reduce(|all, part| all.then(Function::And, [part]));
+    }
+    let passes = || {
+        filter.evaluate(&|_| Some(value.into()), job.dates()).as_deref()
+            == Some(crate::job::functions::TRUE)
+    };
+    (filter.columns() != [column] || passes()).then(|| filter.clone())
 }
 
 /// The job's filter, made to leave out the rows with a mark too.
@@ -282,17 +296,32 @@ impl<'a> Learner<'a> {
                     )
                 };
                 if !is_delete && !is_plain && is_new(column, value) && !is_stored() {
-                    rivals.extend(
-                        deleting(job, column, &Mark::Value(value))
-                            .map(|deletes| self.with(|rules| rules.deletes = Some(deletes))),
-                    );
+                    // A row that the filter still left out would delete nothing.
+                    let filter = job
+                        .rules
+                        .filter
+                        .as_ref()
+                        .and_then(|filter| letting_in(job, filter, column, value));
+                    rivals.extend(deleting(job, column, &Mark::Value(value)).map(|deletes| {
+                        self.with(|rules| (rules.deletes, rules.filter) = (Some(deletes), filter))
+                    }));
                 }
             }
         }
         // A filtered value that a stored key has taken, and kept its version, is proved to be no
-        // delete.
+        // delete. A key that has lost its versions proves nothing.
+        let outlives_delete = |story: &KeyStory| {
+            story
+                .events
+                .iter()
+                .any(|event| event.row.is_none() && story.version_at(event.at).is_some())
+        };
         rivals.retain(|rival| {
-            self.try_job(rival.clone()).is_some_and(|trial| trial.lead_over(&self.best) >= 0)
+            self.try_job(rival.clone()).is_some_and(|trial| {
+                trial.lead_over(&self.best) >= 0
+                    || (rival.rules.filter != job.rules.filter
+                        && !trial.stories().iter().any(outlives_delete))
+            })
         });
         rivals
             .into_iter()

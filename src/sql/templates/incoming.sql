@@ -15,6 +15,8 @@ COALESCE({{ x.string(t.deletes.column) }}, '') <> ''
 {%- endif %}
 {% endmacro %}
 
+{% macro own_day() %}{{ x.plus(x.date(t.day_column, t.day_separator), t.day_offset) }}{% endmacro %}
+
 {% macro was_created() %}
 {{ x.digits(t.created) }}
     BETWEEN '0' AND {{ x.digits(t.day_column) }}
@@ -26,13 +28,13 @@ COALESCE({{ x.string(t.deletes.column) }}, '') <> ''
 day_rows AS (
   SELECT {{ x.names(t.exported) }}
   {%- if daily %},
-    {{ x.date(t.day_column, t.day_separator) }}{{ x.plus(t.day_offset) }} AS lalian_day
+    {{ own_day() }} AS lalian_day
   {%- endif %}
   {%- if t.deletes %},
     {{ is_delete() }} AS lalian_delete
   {%- endif %}
 
-  FROM {{ t.partitions }}
+  FROM {{ t.partitions }} a
   WHERE {{ in_range() }}
 ),
 -- A key may come twice in a day, and only one of its rows counts.
@@ -40,7 +42,7 @@ ranked AS (
   SELECT *,
   {% if t.order_by %}
   {# Numbers held as text are ordered by value. #}
-  {% set order = "TRY_CAST(" ~ x.string(t.order_by) ~ " AS DECIMAL(38, 9)) DESC NULLS LAST,\n        " ~ (t.order_by | name) ~ " DESC NULLS LAST" %}
+  {% set order = lenient_cast ~ "(" ~ x.string(t.order_by) ~ " AS DECIMAL(38, 9)) DESC NULLS LAST,\n        " ~ (t.order_by | name) ~ " DESC NULLS LAST" %}
     RANK() OVER (PARTITION BY {{ group }}
       ORDER BY {{ order }}) AS lalian_rank,
     ROW_NUMBER() OVER (PARTITION BY {{ group }}
@@ -56,6 +58,32 @@ ranked AS (
 incoming AS (SELECT * FROM ranked WHERE lalian_row = 1),
 {%- endmacro %}
 
+{# Defines opening: those of `rows` that open a version, with the numbers that the job gives them. #}
+{% macro opening(rows, has_history) %}
+opening AS (
+  SELECT p.*
+  {%- if t.surrogate %},
+    {{ "COALESCE(m.lalian_serial, 0) + " if has_history else "" }}ROW_NUMBER() OVER (ORDER BY
+      {%- for column in t.key %} CAST(p.{{ column | name }} AS STRING){{ "" if loop.last else "," }}{% endfor %}) AS lalian_serial
+  {%- endif %}
+  {%- if t.version %},
+    {{ "COALESCE(v.lalian_version + 1, " ~ t.version.first ~ ")" if has_history else t.version.first }} AS lalian_version
+  {%- endif %}
+
+  FROM {{ rows }} p
+{% if t.version and has_history %}
+  LEFT JOIN (SELECT {{ x.names(t.key) }}, MAX(CAST({{ t.version.column | name }} AS BIGINT)) AS lalian_version
+    FROM old_rows GROUP BY {{ x.names(t.key) }}) v ON {{ x.same("v", "p", t.key) }}
+{% endif %}
+{% if t.surrogate and has_history %}
+  CROSS JOIN (SELECT MAX(CAST({{ t.surrogate | name }} AS BIGINT)) AS lalian_serial FROM old_rows) m
+{% endif %}
+{% if t.deletes %}
+  WHERE NOT p.lalian_delete
+{% endif %}
+),
+{%- endmacro %}
+
 {# What follows SELECT to give the keys that have two different rows with an equal claim. #}
 {% macro conflicts(daily) %}
 {% set day = ", lalian_day" if daily else "" %}
@@ -68,20 +96,20 @@ incoming AS (SELECT * FROM ranked WHERE lalian_row = 1),
 {{ x.misspelled(t.partitions, t.day_column, t.day_separator, say.day_format) }}
 {% if needs_rows %}
   UNION ALL
-  SELECT 2, {{ say.empty | text }}
-  WHERE NOT EXISTS (SELECT 1 FROM day_rows)
+  {{ x.problem(2, say.empty) }}
+  FROM {{ x.count("day_rows") }} s WHERE lalian_rows = 0
 {% endif %}
   UNION ALL
-  SELECT 3, {{ say.null_key | text }}
+  {{ x.problem(3, say.null_key) }}
   FROM day_rows WHERE {{ t.key | map("name") | join(" IS NULL AND ") }} IS NULL
 {% if t.created %}
   UNION ALL
-  SELECT 3, CONCAT({{ say.created | text }}, {{ x.string(t.created) }})
+  {{ x.problem(3, say.created, x.string(t.created)) }}
   FROM day_rows
-  WHERE {{ x.string(t.created) }} <> '' AND NOT {{ "regexp_like" if spark else "regexp_matches" }}({{ x.string(t.created) }},
+  WHERE {{ x.string(t.created) }} <> '' AND NOT {{ "(" if lake else "regexp_matches(" }}{{ x.string(t.created) }}{{ " RLIKE" if lake else "," }}
     '^[0-9]{4}[-/]?[01][0-9][-/]?[0-3][0-9]([ T].*|[0-9]{6})?$')
 {% endif %}
   UNION ALL
-  SELECT 4, CONCAT({{ say.conflict | text }}, {{ x.label() }})
+  {{ x.problem(4, say.conflict, x.label()) }}
 {{ conflicts(false) }}
 {%- endmacro %}

@@ -5,19 +5,19 @@
 {% set start, end, key = t.start | name, t.end | name, x.names(t.key) %}
 {% set copy = t.copy_column | name if t.copy_column else none %}
 {% set closing = "closing" if t.snapshots else "changes" %}
-{% set opening = "changes WHERE NOT lalian_delete" if t.deletes else "changes" %}
+{% set overwrites = t.overwritten or t.overwritten_while_open %}
 -- Merge {{ job.day }} into the history. Running it again changes nothing.
+{% if lake %}
+{{ write.settings() }}
+
+{% endif %}
 {{ write.stage() }}
 WITH
 {{ incoming.tables(false) }}
 old_rows AS (
   SELECT {{ x.names(t.columns) }},
     {{ t.is_open }} AS lalian_open
-  FROM {{ t.history }}
-{% if copy %}
-{% set recent = "" if job.allow_gaps else copy ~ " >= " ~ (job.eve_copy | text) %}
-  WHERE {{ recent ~ "\n    AND " if recent else "" }}{{ copy }} = (SELECT MAX({{ copy }}) FROM {{ t.history }}{{ "\n      WHERE " ~ recent if recent else "" }})
-{% endif %}
+  FROM {{ x.stored(none, "MAX", none if job.allow_gaps else ">= " ~ (job.eve_copy | text)) }} h
 ),
 open_rows AS (SELECT * FROM old_rows WHERE lalian_open),
 changes AS (
@@ -44,33 +44,48 @@ changes AS (
 closing AS (
   SELECT {{ key }}, lalian_changed FROM changes
   UNION
-  SELECT {{ x.names(t.key, "h") }}, TRUE FROM open_rows h
-  WHERE NOT EXISTS (SELECT 1 FROM day_rows p
-    WHERE {{ x.same("h", "p", t.key) }})
+  SELECT {{ x.names(t.key, "h") }}, TRUE AS lalian_changed
+  FROM open_rows h LEFT JOIN (SELECT DISTINCT {{ key }}, 1 AS lalian_found FROM day_rows) p
+    ON {{ x.same("h", "p", t.key) }}
+  WHERE p.lalian_found IS NULL
 ),
 {% endif %}
+{{ incoming.opening("changes", true) }}
 new_rows AS (
 --#close
   -- Close: end the open version of each key that changed.
-  SELECT {{ x.old_version("c.lalian_changed", job.end, "no") }}
+  SELECT {{ x.old_version("c.lalian_changed", job.end, "no", overwrites) }}
   FROM old_rows h LEFT JOIN {{ closing }} c
     ON {{ x.same("h", "c", t.key) }} AND h.lalian_open
+{% if overwrites %}
+  LEFT JOIN incoming n ON {{ x.same("h", "n", t.key) }}{{ " AND NOT n.lalian_delete" if t.deletes else "" }}
+{% endif %}
 --#
   UNION ALL
 --#append
   -- Append: each change opens a version.
   SELECT {{ x.new_version(false) }}
-  FROM {{ opening }}
+  FROM opening
 --#
+),
+-- How far the history has got.
+reach AS (
+  SELECT COUNT(*) AS lalian_rows,
+    COUNT(CASE WHEN {{ start }} >= {{ job.start | text }}
+      OR (NOT lalian_open AND {{ end }} >= {{ job.end | text }}) THEN 1 END) AS lalian_merged,
+    MAX(CASE WHEN lalian_open THEN {{ x.date(t.start, t.separator) }}
+      ELSE {{ x.plus(x.date(t.end, t.separator), 1 if t.inclusive else 0) }} END) AS lalian_last
+  FROM old_rows
 ),
 -- Any row here stops the job before it writes.
 problems AS (
 {{ incoming.problems(t.snapshots) }}
   UNION ALL
 {{ write.history_problems() }}
+{% if not hive %}
   UNION ALL
   -- Between text and a number the engine would respell the whole history.
-  SELECT 1, CONCAT({{ say.types | text }}, lalian_column) FROM (
+  {{ x.problem(1, say.types, "lalian_column") }} FROM (
     SELECT CASE
 {% for column in t.fed %}
 {% set text = "'string'" if spark else "'VARCHAR'" %}
@@ -78,48 +93,45 @@ problems AS (
 {% endfor %}
       END AS lalian_column
     FROM (SELECT * FROM {{ t.history }} LIMIT 1) h
-    CROSS JOIN (SELECT * FROM {{ t.partitions }} LIMIT 1) p) s
+    CROSS JOIN (SELECT * FROM {{ t.partitions }} a LIMIT 1) p) s
   WHERE lalian_column IS NOT NULL
+{% endif %}
 {% if copy %}
   UNION ALL
-  SELECT 5, {{ say.older | text }}
-  WHERE EXISTS (SELECT 1 FROM {{ t.history }} WHERE {{ copy }} > {{ job.copy | text }})
+  {{ x.problem(5, say.older) }}
+  FROM (SELECT 1 FROM {{ t.history }} WHERE {{ copy }} > {{ job.copy | text }} LIMIT 1) s
   UNION ALL
-  SELECT 6, {{ say.no_copy | text }}
-  WHERE NOT EXISTS (SELECT 1 FROM old_rows)
+  {{ x.problem(6, say.no_copy) }}
+  FROM reach WHERE lalian_rows = 0
 {% endif %}
   UNION ALL
-  SELECT 5, {{ say.older | text }}
+  {{ x.problem(5, say.older) }}
   FROM old_rows
   WHERE {{ start }} > {{ job.start | text }} OR (NOT lalian_open AND {{ end }} >= {{ job.next_end | text }})
   UNION ALL
-  SELECT 7, {{ say.merged | text }}
-  WHERE EXISTS (SELECT 1 FROM old_rows
-    WHERE {{ start }} >= {{ job.start | text }} OR (NOT lalian_open AND {{ end }} >= {{ job.end | text }}))
+  {{ x.problem(7, say.merged) }}
 {% if t.deletes %}
-    AND (EXISTS (SELECT 1 FROM {{ opening }})
-      OR EXISTS (SELECT 1 FROM {{ closing }} c JOIN open_rows h
-        ON {{ x.same("h", "c", t.key) }}))
+  FROM {{ closing }} c LEFT JOIN open_rows h ON {{ x.same("h", "c", t.key) }}
+  LEFT JOIN opening n ON {{ x.same("n", "c", t.key) }}
+  CROSS JOIN reach r
+  WHERE r.lalian_merged > 0 AND (h.lalian_open OR n.lalian_changed)
 {% else %}
-    AND EXISTS (SELECT 1 FROM {{ closing }})
+  FROM {{ closing }} c CROSS JOIN reach r WHERE r.lalian_merged > 0
 {% endif %}
 {% if not copy and not job.allow_gaps %}
 {% set day = t.day_column | name %}
   UNION ALL
   -- A day since the last change was skipped if its rows would change a key.
-  SELECT 6, CONCAT({{ say.skipped | text }}, CAST(p.{{ day }} AS STRING))
+  {{ x.problem(6, say.skipped, "CAST(p." ~ day ~ " AS STRING)") }}
   FROM (
     SELECT {{ x.names(t.exported) }},
       {{ incoming.is_delete() if t.deletes else "FALSE" }} AS lalian_delete
-    FROM {{ t.partitions }}
+    FROM {{ t.partitions }} a CROSS JOIN reach r
     WHERE {{ day }} >= {{ job.week_before | text }} AND {{ day }} < {{ job.from | text }}
 {% if t.created %}
       AND {{ incoming.was_created() }}
 {% endif %}
-      AND {{ x.date(t.day_column, t.day_separator) }}{{ x.plus(t.day_offset) }} > (SELECT GREATEST(
-        MAX({{ x.date(t.start, t.separator) }}),
-        MAX(CASE WHEN NOT lalian_open THEN {{ x.date(t.end, t.separator) }}{{ x.plus(1 if t.inclusive else 0) }} END))
-      FROM old_rows)
+      AND {{ incoming.own_day() }} > r.lalian_last
   ) p LEFT JOIN open_rows h ON {{ x.same("h", "p", t.key) }}
   GROUP BY {{ x.names(t.key, "p") }}, p.{{ day }}
   HAVING COUNT(CASE WHEN p.lalian_delete AND h.lalian_open IS NULL THEN 1
@@ -131,14 +143,16 @@ problems AS (
 {% endif %}
 {% if t.snapshots and not job.allow_deletes %}
   UNION ALL
-  SELECT 8, {{ say.mass_delete | text }}
-  FROM open_rows h
-  LEFT JOIN closing c ON {{ x.same("h", "c", t.key) }}
-  LEFT JOIN (SELECT * FROM {{ opening }}) n ON {{ x.same("h", "n", t.key) }}
-  HAVING 5 * (COUNT(c.lalian_changed) - COUNT(n.lalian_changed)) > COUNT(*)
+  {{ x.problem(8, say.mass_delete) }}
+  FROM (
+    SELECT COUNT(c.lalian_changed) - COUNT(n.lalian_changed) AS lalian_gone, COUNT(*) AS lalian_rows
+    FROM open_rows h
+    LEFT JOIN closing c ON {{ x.same("h", "c", t.key) }}
+    LEFT JOIN opening n ON {{ x.same("h", "n", t.key) }}
+  ) s WHERE 5 * lalian_gone > lalian_rows
 {% endif %}
 )
-SELECT * FROM new_rows
-{{ write.unless_problems(t.columns | length) }}
+{{ write.unless_problems("new_rows", t.columns) }}
 
-{{ write.replace(t.columns, job.copy if copy else none, job.dropped) }}
+{{ write.replace(t.columns, job.copy if copy else none, false, [], copy ~ " <= " ~ (job.dropped[0] | text) if job.dropped else none) }}
+{{ write.drop_copies(job.dropped) }}

@@ -3,17 +3,19 @@
 {% import "write" as write %}
 {% set start, end = t.start | name, t.end | name %}
 {% set copy = t.copy_column | name if t.copy_column else none %}
-{% set columns = t.columns + ([t.copy_column] if copy else []) %}
+{% set whole = copy and not hive %}
+{% set columns = t.columns + ([t.copy_column] if whole else []) %}
 -- Put the history back as it stood after {{ job.day }} was merged.
+{% if lake %}
+{{ write.settings() }}
+
+{% endif %}
 {{ write.stage() }}
 WITH
 old_rows AS (
   SELECT {{ x.names(t.columns) }},
     NOT {{ t.is_open }} AND {{ end }} >= {{ job.end | text }} AS lalian_reopens
-  FROM {{ t.history }}
-{% if copy %}
-  WHERE {{ copy }} = (SELECT MIN({{ copy }}) FROM {{ t.history }} WHERE {{ copy }} >= {{ job.copy | text }})
-{% endif %}
+  FROM {{ x.stored(none, "MIN", ">= " ~ (job.copy | text)) }} h
 ),
 -- Later versions go, and those that were closed later are open again.
 -- Rows that a later join doubled count once.
@@ -32,19 +34,29 @@ spans AS (
 problems AS (
 {{ write.history_problems() }}
   UNION ALL
-  SELECT 2, CONCAT({{ say.broken | text }}, {{ x.label() }})
+  {{ x.problem(2, say.broken, x.label()) }}
   FROM spans
   WHERE {{ start }} IS NULL OR CASE WHEN lalian_open THEN lalian_next IS NOT NULL
     ELSE {{ end }} < {{ start }} OR {{ end }} {{ ">=" if t.inclusive else ">" }} lalian_next END
-)
 {% if copy %}
-SELECT {{ x.names(columns) }}
-FROM {{ t.history }} WHERE {{ copy }} < {{ job.copy | text }}
-UNION ALL
-SELECT *, {{ job.copy | text }} FROM new_rows
-{% else %}
-SELECT * FROM new_rows
+  UNION ALL
+  {{ x.problem(3, say.no_later_copy) }}
+  FROM {{ x.count("old_rows") }} s WHERE lalian_rows = 0
 {% endif %}
-{{ write.unless_problems(columns | length) }}
+){% if whole %},
+all_rows AS (
+  SELECT {{ x.names(columns) }}
+  FROM {{ t.history }} WHERE {{ copy }} < {{ job.copy | text }}
+  UNION ALL
+  SELECT *, {{ job.copy | text }} FROM new_rows
+){% endif %}
 
-{{ write.replace(columns, none, []) }}
+{{ write.unless_problems("all_rows" if whole else "new_rows", columns) }}
+
+{% if hive and copy %}
+{{ write.replace(columns, job.copy, true, [], copy ~ " > " ~ (job.copy | text)) }}
+{% else %}
+{% set reopened = end ~ " >= " ~ (job.end | text) ~ ", " ~ end ~ " < " ~ (t.far | text) %}
+{{ write.replace(columns, none, true, [], reopened if t.end in t.folders else none) }}
+{{ write.drop_copies(job.later if copy else []) }}
+{% endif %}

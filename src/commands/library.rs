@@ -1,0 +1,152 @@
+//! The commands as other programs call them. The guards are those of the command line.
+
+use std::path::{Path, PathBuf};
+
+use super::{Allow, Dataset, Goal, InPlace, Night, Record};
+use crate::job::Settings;
+use crate::merge::Cursor;
+use crate::query::{self, When};
+use crate::source::{Location, Need, Progress};
+use crate::sql::{Dialect, TableName};
+use crate::table::{Day, Instant};
+use crate::words::{Error, Lang, Result, Text, commands as say};
+
+/// A command that gives a new history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Write {
+    /// Merges every partition through a day.
+    Merge(Day),
+    /// Goes back to the table as it stood after a day's merge.
+    Rollback(Day),
+    /// Mends the keys whose damage is understood.
+    Repair,
+    /// Mends the others too.
+    Rebuild,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    /// Replaces the history under a lock, and keeps a backup.
+    InPlace,
+    /// A new file, whose extension gives its format.
+    File(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Written {
+    /// What was done, in English.
+    pub account: Vec<String>,
+    /// Why each key that a repair left could not be mended.
+    pub not_mended: Vec<Error>,
+}
+
+/// A key whose row at one time is not its row at another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Changed {
+    pub before: Option<Record>,
+    pub after: Option<Record>,
+}
+
+impl Write {
+    /// Runs on the table at `path`, whole or not at all.
+    ///
+    /// ```
+    /// use lalian::{Allow, Dataset, Destination, Settings, Write};
+    ///
+    /// let folder = tempfile::tempdir().expect("a folder");
+    /// let (mended, mut settings) = (folder.path().join("mended.csv"), Settings::default());
+    /// let to = Destination::File(mended.clone());
+    /// let written = Write::Repair.run("sample-data/orders-broken", &settings, &to, Allow::default())?;
+    /// assert!(written.not_mended.is_empty());
+    /// settings.history = Some(mended);
+    /// assert!(!Dataset::open("sample-data/orders-broken", &settings)?.check(1)?.has_errors());
+    /// # Ok::<(), lalian::Error>(())
+    /// ```
+    pub fn run(
+        self,
+        path: impl AsRef<Path>,
+        settings: &Settings,
+        to: &Destination,
+        allow: Allow,
+    ) -> Result<Written> {
+        let mut location =
+            Location::find(Some(path.as_ref()), settings)?.ok_or_else(say::nothing_here)?;
+        let lock = match to {
+            Destination::InPlace => Some(InPlace::begin(&mut location, || {})?),
+            Destination::File(_) => None,
+        };
+        let save_as = |history: super::NewHistory| match to {
+            Destination::File(file) => history.save_as(file, None).map(|()| Vec::new()),
+            Destination::InPlace => Ok(Vec::new()),
+        };
+        let english =
+            |lines: Vec<Text>| lines.iter().map(|line| line.get(Lang::En).to_owned()).collect();
+        let goal = match self {
+            Write::Merge(day) => {
+                let night =
+                    Night::run(location, Some(&day.to_string()), allow, &Progress::default())?;
+                let saved = lock.map_or_else(
+                    || save_as(night.history()),
+                    |lock| lock.save_night(&night, None),
+                )?;
+                return Ok(Written {
+                    account: english([night.account(), saved].concat()),
+                    not_mended: Vec::new(),
+                });
+            }
+            Write::Rollback(day) => Goal::Rollback(day.end()),
+            Write::Repair => Goal::Repair,
+            Write::Rebuild => Goal::Rebuild,
+        };
+        let table = Dataset::load(location, Need::Everything, &Progress::default())?;
+        let revision = table.revise(goal, allow)?;
+        let saved = lock.map_or_else(
+            || save_as(revision.history(&table)),
+            |lock| lock.save_revision(&table, &revision),
+        )?;
+        let not_mended =
+            revision.obstacles.iter().map(|&(key, why)| table.obstacle(key, why)).collect();
+        Ok(Written { account: english([vec![revision.account()], saved].concat()), not_mended })
+    }
+}
+
+impl Dataset {
+    /// The keys that differ between two times on the table's clocks, in key order.
+    pub fn diff(&self, from: When, to: When) -> impl Iterator<Item = Changed> + '_ {
+        let (table, mut cursor) = (self.table(), Cursor::default());
+        let [from, to] = [from, to].map(|when| when.on_clocks_of(self.zone()));
+        table.batches().into_iter().flat_map(|batch| table.keys(batch)).filter_map(move |key| {
+            let found = query::difference(table, self.standing(key, &mut cursor), from, to)?;
+            let [before, after] =
+                [found.before, found.after].map(|version| self.records(version.as_slice()).pop());
+            Some(Changed { before, after })
+        })
+    }
+
+    /// The job that built the table, as `lalian init` would save it.
+    pub fn learned_job(&self) -> Settings {
+        self.resolved()
+    }
+
+    /// Writes the history that the partitions give, through a day or else all of them.
+    pub fn replay_to(
+        &self,
+        file: impl AsRef<Path>,
+        until: Option<Day>,
+        allow: Allow,
+    ) -> Result<()> {
+        self.replay(until.map_or(Instant::OPEN, Day::end), allow)?
+            .history()
+            .save_as(file.as_ref(), None)
+    }
+
+    /// The SQL that mends, in the warehouse's table `name`, the keys whose damage is understood.
+    pub fn repair_sql(&self, dialect: Dialect, name: &str) -> Result<String> {
+        let revision = self.revise(Goal::Repair, Allow::default())?;
+        self.patch_script(&revision, dialect, Some(TableName::parse(name)?), Lang::En)
+    }
+}
