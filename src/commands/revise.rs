@@ -2,8 +2,8 @@
 
 use super::proof::{keys_with_a_cause, with_example};
 use super::{Allow, Dataset, NewHistory};
-use crate::check::{self, Audit, Cause, Kind, Mend, Obstacle};
-use crate::job::Feed;
+use crate::check::{self, Audit, Cause, CauseKind, Kind, Mend, Obstacle};
+use crate::job::{ColumnSetting, Feed};
 use crate::merge::{Cursor, KeyRewrite, Lens, Rewrite, RunId};
 use crate::source::Need;
 use crate::table::{Instant, KeyId, Marks, RowId, Version};
@@ -50,15 +50,28 @@ impl Dataset {
         let mut audit = Audit::of(&self.zipper, Lens::Stored);
         let causes = check::diagnose(&self.zipper, &audit);
         audit.include(&causes);
-        let keys =
-            if goal == Goal::Rebuild { audit.faulty.clone() } else { keys_with_a_cause(&causes) };
+        let keys = self.keys_to_mend(goal, &audit, &causes);
         (audit, keys)
+    }
+
+    fn keys_to_mend(&self, goal: Goal, audit: &Audit, causes: &[Cause]) -> Vec<KeyId> {
+        if goal == Goal::Rebuild {
+            return audit.faulty.clone();
+        }
+        // A history that began again has the newest values, just as if they had been overwritten.
+        let is_stated =
+            |column: &ColumnSetting| column.overwritten.or(column.overwritten_while_open).is_some();
+        let may_be_misread = self.table().schema.has_overwritten()
+            && !self.settings().column.values().any(is_stated);
+        if may_be_misread && causes.iter().any(|cause| cause.kind == CauseKind::HistoryLost) {
+            return Vec::new();
+        }
+        keys_with_a_cause(causes)
     }
 
     /// What `repair` would do, where the table has been checked already.
     pub(crate) fn foresee(&self, goal: Goal, audit: &Audit, causes: &[Cause]) -> Result<Revision> {
-        let keys =
-            if goal == Goal::Rebuild { audit.faulty.clone() } else { keys_with_a_cause(causes) };
+        let keys = self.keys_to_mend(goal, audit, causes);
         self.revise_after(goal, Allow::default(), || (audit.clone(), keys))
     }
 

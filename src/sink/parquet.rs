@@ -61,8 +61,8 @@ impl ParquetSink {
 
     /// `zone` is that of the times that will be written as instants.
     pub fn like(file: &ColumnarFile, zone: Zone) -> Result<ParquetSink> {
-        let (footer, first) =
-            (file.parquet_footer()?, file.stored_batches(256)?.next().transpose()?);
+        let Some(footer) = file.parquet_footer() else { return Ok(ParquetSink::untyped()) };
+        let first = file.stored_batches(256)?.next().transpose()?;
         let is_hex = |index: usize| {
             let bytes = first.as_ref().and_then(|batch| batch.column(index).as_binary_opt::<i32>());
             let values = || bytes.into_iter().flatten().flatten();

@@ -136,6 +136,7 @@ impl Warehouse {
             columns => self.columns(),
             in_files => self.columns().into_iter().filter(|name| !self.folders.contains(name)).collect::<Vec<_>>(),
             folders => self.folders.clone(),
+            has_plain_names => self.columns().concat().chars().all(|c| c.is_alphanumeric() || c == '_'),
             booleans => flag.filter(|flag| is_false(&flag.words[1])).map_or(Vec::new(), |flag| schema.names(&[flag.column])),
             is_external => self.is_external,
             overwritten => with_role(Role::Supplied(OnChange::Overwritten)),

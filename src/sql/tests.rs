@@ -138,6 +138,7 @@ fn scripts_split_at_the_ends_of_lines() {
     let export = Export {
         paths: ["h".into(), "p".into()],
         limit: 9,
+        compares: true,
         from: None,
         through: Some(day()),
         copy: None,

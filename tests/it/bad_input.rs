@@ -48,7 +48,7 @@ fn what_cannot_be_opened_says_why() {
         ("check nowhere", &["nowhere does not exist"]),
         ("check empty.csv", &["empty.csv is empty"]),
         ("check plain.csv", &["plain.csv", "--start"]),
-        ("check book.xlsx", &["workbook", "CSV"]),
+        ("check book.xlsx", &["no workbook", "unpack"]),
         ("check acid", &["transactional", "INSERT OVERWRITE DIRECTORY"]),
         ("check delta", &["Delta"]),
         ("check iceberg", &["Iceberg"]),

@@ -56,8 +56,22 @@ fn mixture_with(kind: &'static str, may_last: bool, random: &mut Rng) -> Mixture
 
 #[test]
 fn one_mistake_in_a_mixed_job_is_named_with_its_day_and_columns() {
-    let (wanted, mut tried, mut right) = (trials(46), 0, 0);
-    for seed in std::env::var("LALIAN_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap()).. {
+    let first = std::env::var("LALIAN_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let (right, tried) = (try_mistakes(first, trials(46)), trials(46));
+    println!("{right} of {tried} were named exactly");
+    assert!(right * 10 >= tried * 9);
+}
+
+/// With so few runs left, deletes look like a filter, and a carried column like an overwritten one.
+#[test]
+fn a_lost_history_is_not_rebuilt_by_a_job_that_its_loss_made_up() {
+    assert_eq!([try_mistakes(120, 1), try_mistakes(235, 1)], [1, 1]);
+}
+
+/// How many of `wanted` mistakes are named exactly. None may be falsely confirmed, or badly mended.
+fn try_mistakes(first_seed: u64, wanted: u64) -> u64 {
+    let (mut tried, mut right) = (0, 0);
+    for seed in first_seed.. {
         let (kind, may_last) = KINDS[seed as usize % KINDS.len()];
         let (mut mixture, sandbox) =
             (mixture_with(kind, may_last, &mut Rng::with_seed(seed)), Sandbox::new());
@@ -84,9 +98,18 @@ fn one_mistake_in_a_mixed_job_is_named_with_its_day_and_columns() {
         let is_among = |causes: &serde_json::Value| {
             causes.as_array().unwrap().iter().any(|other| other["kind"] == kind)
         };
+        // Later runs of a lasting mistake may erase what shows on which day it began.
+        let gives_same_rows = |cause: &serde_json::Value| {
+            let Some(day) = (0..DAYS).find(|day| cause["date"] == date(*day)) else { return false };
+            let rival = Mixture {
+                mistake: Some(Mistake { day, ..mistake }),
+                ..mixture_with(kind, may_last, &mut Rng::with_seed(seed))
+            };
+            rival.build(&Sandbox::new(), &mut Rng::with_seed(seed))[DAYS - 1] == broken[DAYS - 1]
+        };
         let is_false = |cause: &serde_json::Value| {
             cause["confirmed"] == true
-                && (cause["kind"] != kind || cause["date"] != day)
+                && (cause["kind"] != kind || (cause["date"] != day && !gives_same_rows(cause)))
                 && !is_among(&cause["alternatives"])
         };
         let columns = mixture.columns_of(&mistake);
@@ -122,6 +145,5 @@ fn one_mistake_in_a_mixed_job_is_named_with_its_day_and_columns() {
             break;
         }
     }
-    println!("{right} of {tried} were named exactly");
-    assert!(right * 10 >= tried * 9);
+    right
 }

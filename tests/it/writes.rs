@@ -206,7 +206,7 @@ fn folders_keep_their_layout() {
             "{name}"
         );
     }
-    Sandbox::copy_of("tests/data/spark_parquet")
+    Sandbox::copy_of("tests/data/spark_orc")
         .refuses("rollback 2024-02-28 --in-place", &["cannot be written back", "-o"]);
 }
 

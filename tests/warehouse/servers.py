@@ -31,7 +31,9 @@ class Hive(Engine):
         jars = f"{pyspark.__path__[0]}/jars/*"
         sources = (Path(__file__).parent / "hive").glob("*.java")
         subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", home / "classes", *sources], check=True)
-        opens = [f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in [*JAVA_PACKAGES, "util.concurrent.atomic"]]
+        opens = [
+            f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in [*JAVA_PACKAGES, "util.concurrent.atomic"]
+        ]
         options = ["-Dfile.encoding=UTF-8", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", f"{jars}:classes"]
         with (home / "hive.log").open("w") as log:
             command = ["java", *opens, *options, "RunHive"]
@@ -59,10 +61,13 @@ class Hive(Engine):
         lines = ("\1".join("\\N" if value is None else "x" + encoded(value) for value in row) + "\n" for row in rows)
         (folder / "rows").write_text("".join(lines))
         raw = ", ".join(f"c{i} STRING" for i in range(len(columns)))
-        casts = (
-            f"CAST(decode(unbase64(substr(c{i}, 2)), 'UTF-8') AS {types.get(name, 'STRING')}) AS {self.name(name)}"
-            for i, name in enumerate(columns)
-        )
+
+        def cast(index: int, name: str) -> str:
+            text, kind = f"decode(unbase64(substr(c{index}, 2)), 'UTF-8')", types.get(name, "STRING")
+            value = f"{text} = 'true'" if kind == "BOOLEAN" else f"CAST({text} AS {kind})"
+            return f"{value} AS {self.name(name)}"
+
+        casts = (cast(index, name) for index, name in enumerate(columns))
         self.query(f"CREATE TEMPORARY EXTERNAL TABLE loaded ({raw}) LOCATION '{folder}'")
         self.query(f"DROP TABLE IF EXISTS {table}")
         self.query(f"CREATE TABLE {table} STORED AS RCFILE AS SELECT {', '.join(casts)} FROM loaded")

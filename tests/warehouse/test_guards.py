@@ -50,9 +50,9 @@ def test_a_wrong_description(engine: Engine, tmp_path: Path) -> None:
     table.load_history(STORED)
     refuses(table, "--day-format", "merge", 2, "--day-format", "yyyyMMdd")
     engine.load(HISTORY, [*table.columns, "forgotten"], [(*row, "precious") for row in STORED])
-    refuses(table, "number of (result )?columns|other columns", "merge", 2)
+    refuses(table, "number of (result )?columns|Schema of both sides", "merge", 2)
     engine.load(HISTORY, table.columns, STORED, {"id": "INT"})
-    refuses(table, "text in only one.*Column: id|Column id is of type int", "merge", 2)
+    refuses(table, "text in only one.*Column: id|Schema of both sides", "merge", 2)
 
 
 def test_rollback_refuses_what_would_stay_broken(engine: Engine, tmp_path: Path) -> None:

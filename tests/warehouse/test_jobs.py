@@ -78,11 +78,11 @@ def test_a_sample_describes_the_table(engine: Engine, tmp_path: Path) -> None:
     """Its dates are in the middle, it has a flag, and only its partitions' days are compact."""
     columns = ["id", "valid_from", "valid_to", "amount", "is_current"]
     stored: list[Row] = [
-        ("1", day(0), day(1), "1.50", "false"),
-        ("1", day(1), None, "2.50", "true"),
-        ("2", day(0), None, "3.00", "true"),
+        ("1", day(0), day(1), "1.25", "false"),
+        ("1", day(1), None, "2.75", "true"),
+        ("2", day(0), None, "3.25", "true"),
     ]
-    fed: list[Row] = [("1", "2.50"), ("2", None), ("3", "4.25")]
+    fed: list[Row] = [("1", "2.75"), ("2", None), ("3", "4.25")]
     write_csv(tmp_path / "history.csv", columns, stored)
     write_csv(tmp_path / "partitions" / "ds=20240229" / "rows.csv", ["id", "amount"], fed)
     types = {"id": "INT", "valid_from": "DATE", "valid_to": "DATE", "amount": "DECIMAL(9, 2)", "is_current": "BOOLEAN"}

@@ -12,7 +12,7 @@ SAMPLE = Path(__file__).parents[2] / "sample-data" / "userhis"
 VALUES = "id STRING, shop STRING, city STRING, tier STRING, start_date STRING"
 
 
-def test_the_three_days_of_the_sample(hive: Engine) -> None:
+def test_the_three_days_of_the_sample_on_hive(hive: Engine) -> None:
     hive.query(f"DROP TABLE IF EXISTS {HISTORY}")
     hive.query(f"DROP TABLE IF EXISTS {PARTITIONS}")
     columns, text = "userid STRING, mobile STRING, regdate STRING", "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
@@ -72,7 +72,7 @@ def test_copies_in_a_text_table(lake: Engine, tmp_path: Path) -> None:
     assert lake.query(f"SHOW PARTITIONS {HISTORY}") == Counter([(f"date_id={day(0)}",)])
 
 
-def test_ancient_dates(spark: Engine, tmp_path: Path) -> None:
+def test_ancient_dates_on_spark(spark: Engine, tmp_path: Path) -> None:
     table = Table(spark, tmp_path, Shape(), [[("1", "x", "b", None)]])
     spark.query(f"CREATE TABLE {HISTORY} ({VALUES.replace('date STRING', 'date DATE')}, end_date DATE) STORED AS ORC")
     spark.query(f"INSERT INTO {HISTORY} VALUES ('1', 'x', 'a', NULL, DATE '0001-01-01', DATE '9999-12-31')")

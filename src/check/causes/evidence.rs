@@ -39,8 +39,8 @@ pub fn withdraw_unpredicted(
         // A mistake whose column, value or distance was read off a key or two would fit any two.
         let is_fitted = cause.slip.is_some_and(is_fitted);
         let is_loose = missed >= SEVERAL.min(hit + 1);
-        cause.confirmed =
-            !is_loose && !(is_fitted && hit < SEVERAL) && !is_contradicted(zipper, cause);
+        let is_chance = is_fitted && hit < SEVERAL;
+        cause.confirmed = !is_loose && !is_chance && !is_contradicted(zipper, cause);
         let is_skip_that_ran = cause.kind == CauseKind::SkippedDay
             && !zipper.rules.has_own_clock()
             && cause.date.is_some_and(|run| has_left_rows(zipper, run, SEVERAL));

@@ -30,7 +30,7 @@ const BATCH_ROWS: usize = 4096;
 
 #[derive(Clone, Debug)]
 enum Columnar {
-    Parquet,
+    Parquet(ArrowReaderMetadata),
     Orc,
     /// Decoded already.
     Delta(Arc<[RecordBatch]>),
@@ -38,15 +38,32 @@ enum Columnar {
 
 impl Columnar {
     /// Hive's files have no extension, so the bytes decide.
-    fn recognise(head: &[u8]) -> Option<Columnar> {
+    fn recognise(head: &[u8], content: &Content) -> Result<Option<Columnar>> {
         let is_binary = || {
             head.iter().take(200).any(|byte| *byte == 0 || (2..9).contains(byte)) || head.len() < 5
         };
-        match head {
-            [b'P', b'A', b'R', b'1', ..] if is_binary() => Some(Columnar::Parquet),
+        let footer = || match content {
+            Content::Disk { path, .. } => parquet::footer(&std::fs::File::open(path)?),
+            Content::Memory(bytes) => parquet::footer(bytes),
+        };
+        Ok(match head {
+            [b'P', b'A', b'R', b'1', ..] if is_binary() => {
+                Some(Columnar::Parquet(guarded(footer)?))
+            }
             [b'O', b'R', b'C', ..] if is_binary() => Some(Columnar::Orc),
             _ => None,
+        })
+    }
+
+    /// The parts that can be decoded side by side, each with the number of rows before it.
+    fn groups(&self) -> Vec<(Option<usize>, u64)> {
+        let Columnar::Parquet(footer) = self else { return vec![(None, 0)] };
+        let (mut groups, mut before) = (Vec::new(), 0_u64);
+        for (index, group) in footer.metadata().row_groups().iter().enumerate() {
+            groups.push((Some(index), before));
+            before = before.saturating_add(group.num_rows() as u64);
         }
+        groups
     }
 }
 
@@ -110,11 +127,20 @@ impl Iterator for Opened {
     }
 }
 
-fn open(format: &Columnar, content: &Content, batch_rows: usize) -> Result<Opened> {
+fn open(
+    format: &Columnar,
+    content: &Content,
+    group: Option<usize>,
+    batch_rows: usize,
+) -> Result<Opened> {
     let file = |path| std::fs::File::open(path);
     guarded(|| match (format, content) {
-        (Columnar::Parquet, Content::Disk { path, .. }) => parquet::open(file(path)?, batch_rows),
-        (Columnar::Parquet, Content::Memory(bytes)) => parquet::open(bytes.clone(), batch_rows),
+        (Columnar::Parquet(footer), Content::Disk { path, .. }) => {
+            parquet::open(file(path)?, footer, group, batch_rows)
+        }
+        (Columnar::Parquet(footer), Content::Memory(bytes)) => {
+            parquet::open(bytes.clone(), footer, group, batch_rows)
+        }
         (Columnar::Orc, Content::Disk { path, .. }) => orc::open(file(path)?, batch_rows),
         (Columnar::Orc, Content::Memory(bytes)) => orc::open(bytes.clone(), batch_rows),
         (Columnar::Delta(batches), _) => {
@@ -143,7 +169,7 @@ pub struct ColumnarFile {
 impl ColumnarFile {
     /// `None` if the file, which begins with `head`, is of another format.
     pub fn open(content: &Content, head: &[u8], options: &Options) -> Result<Option<ColumnarFile>> {
-        Columnar::recognise(head)
+        Columnar::recognise(head, content)?
             .map(|format| ColumnarFile::of(format, content, options))
             .transpose()
     }
@@ -156,20 +182,17 @@ impl ColumnarFile {
         ColumnarFile::of(Columnar::Delta(batches.into()), &Content::Memory(Bytes::new()), options)
     }
 
-    pub fn parquet_footer(&self) -> Result<ArrowReaderMetadata> {
-        guarded(|| match &self.content {
-            Content::Disk { path, .. } => parquet::footer(&std::fs::File::open(path)?),
-            Content::Memory(bytes) => parquet::footer(bytes),
-        })
+    pub fn parquet_footer(&self) -> Option<&ArrowReaderMetadata> {
+        if let Columnar::Parquet(footer) = &self.format { Some(footer) } else { None }
     }
 
     /// Its rows in their own types.
     pub fn stored_batches(&self, rows: usize) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        Ok(Opened { tidy: Vec::new(), ..open(&self.format, &self.content, rows)? })
+        Ok(Opened { tidy: Vec::new(), ..open(&self.format, &self.content, None, rows)? })
     }
 
     fn of(format: Columnar, content: &Content, options: &Options) -> Result<ColumnarFile> {
-        let opened = open(&format, content, 1)?;
+        let opened = open(&format, content, None, 1)?;
         let names: Vec<String> =
             opened.schema.fields().iter().map(|field| field.name().clone()).collect();
         let is_positional =
@@ -193,14 +216,26 @@ impl ColumnarFile {
             let result = batch.and_then(|batch| work(batch, before));
             Ok((before, result.map_err(|error| error.after_lines(before))?))
         };
-        let batches = open(&self.format, &self.content, BATCH_ROWS)?.scan(0, |rows, batch| {
-            let before = *rows;
-            *rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
-            Some((before, batch))
-        });
-        let mut results: Vec<(u64, T)> =
-            batches.par_bridge().map(numbered).collect::<Result<_>>()?;
-        results.sort_by_key(|(number, _)| *number);
+        let groups = self.format.groups();
+        // With few groups, one thread decodes each while the others print what it has decoded.
+        let has_threads_to_spare = groups.len() < 2 * rayon::current_num_threads();
+        let of_group = |&(group, first): &(Option<usize>, u64)| -> Result<Vec<(u64, T)>> {
+            let batches =
+                open(&self.format, &self.content, group, BATCH_ROWS)?.scan(first, |rows, batch| {
+                    let before = *rows;
+                    *rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
+                    Some((before, batch))
+                });
+            if has_threads_to_spare {
+                batches.par_bridge().map(numbered).collect()
+            } else {
+                batches.map(numbered).collect()
+            }
+        };
+        let groups: Vec<_> =
+            groups.par_iter().with_max_len(1).map(of_group).collect::<Result<_>>()?;
+        let mut results: Vec<(u64, T)> = groups.into_iter().flatten().collect();
+        results.sort_by_key(|(before, _)| *before);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }
@@ -219,7 +254,7 @@ impl Source for ColumnarFile {
     }
 
     fn as_parquet(&self) -> Option<&ColumnarFile> {
-        matches!(self.format, Columnar::Parquet).then_some(self)
+        self.parquet_footer().map(|_| self)
     }
 
     fn estimated_rows(&self) -> u64 {
@@ -234,15 +269,14 @@ impl Source for ColumnarFile {
     }
 
     fn sample(&self, pick: Pick, shape: &Shape, zone: Option<Zone>) -> Result<Vec<u8>> {
-        let ending = if let Pick::Ending { ending, .. } = pick { Some(ending) } else { None };
-        let printing = Printing { zone, as_days: &[], ending };
+        let printing = Printing { zone, as_days: &[] };
         let print = |batch: RecordBatch, _| Ok(printing.records(&batch, shape)?.0);
         match pick {
             Pick::First(0) => Ok(Vec::new()),
             // Rows further on cannot be reached without decoding those before them.
             Pick::First(rows) | Pick::Spread(rows) => {
                 let (mut wanted, mut records) = (rows.max(1) as usize, Vec::new());
-                for batch in open(&self.format, &self.content, wanted)? {
+                for batch in open(&self.format, &self.content, None, wanted)? {
                     let batch = batch?;
                     let taken = batch.num_rows().min(wanted);
                     records.extend(print(batch.slice(0, taken), 0)?);
@@ -253,7 +287,13 @@ impl Source for ColumnarFile {
                 }
                 Ok(records)
             }
-            Pick::All | Pick::Ending { .. } => Ok(self.map_batches(print)?.concat()),
+            Pick::All => Ok(self.map_batches(print)?.concat()),
+            Pick::Ending { ending, column } => {
+                let field = column.and_then(|column| shape.take[column].field());
+                let chosen =
+                    |batch: RecordBatch| guarded(|| print::rows_with(ending, field, &batch));
+                Ok(self.map_batches(|batch, before| print(chosen(batch)?, before))?.concat())
+            }
         }
     }
 
@@ -264,7 +304,7 @@ impl Source for ColumnarFile {
         let has_days =
             read.rows_of.origin != Origin::Partition && !job.convention.start_spelling.has_time();
         let as_days = if has_days { &shape.take[job.schema.values.len()..] } else { &[] };
-        let printing = Printing { zone: Some(job.convention.zone), as_days, ending: None };
+        let printing = Printing { zone: Some(job.convention.zone), as_days };
         let printed = AtomicU64::new(0);
         let pieces = self.map_batches(|batch, lines_before| {
             read.progress.advance(self.size() * batch.num_rows() as u64 / self.rows.max(1))?;

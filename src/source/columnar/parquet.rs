@@ -44,15 +44,23 @@ fn leaf<'a>(footer: &'a ArrowReaderMetadata, name: &str) -> Option<&'a ColumnDes
     columns.find(|column| column.path().parts() == [name]).map(|column| &**column)
 }
 
-pub(super) fn open(source: impl ChunkReader + 'static, batch_rows: usize) -> Decoded<Opened> {
-    let footer = footer(&source)?;
+/// Opens one row group, or else all of them.
+pub(super) fn open(
+    source: impl ChunkReader + 'static,
+    footer: &ArrowReaderMetadata,
+    group: Option<usize>,
+    batch_rows: usize,
+) -> Decoded<Opened> {
     let is_uuid = |name: &str| {
-        leaf(&footer, name).is_some_and(|leaf| leaf.logical_type_ref() == Some(&LogicalType::Uuid))
+        leaf(footer, name).is_some_and(|leaf| leaf.logical_type_ref() == Some(&LogicalType::Uuid))
     };
     let schema = footer.schema().clone();
     let tidy = schema.fields().iter().map(|field| is_uuid(field.name()).then_some(dashed as _));
     let (tidy, rows) = (tidy.collect(), footer.metadata().file_metadata().num_rows().try_into()?);
-    let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer);
+    let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer.clone());
+    if let Some(group) = group {
+        reader = reader.with_row_groups(vec![group]);
+    }
     Ok(Opened {
         schema,
         rows,

@@ -27,8 +27,6 @@ pub struct Printing<'a> {
     pub zone: Option<Zone>,
     /// The columns whose midnights are written as dates.
     pub as_days: &'a [Take],
-    /// If given, only the rows in which some text or whole number has this in it.
-    pub ending: Option<&'a str>,
 }
 
 impl Printing<'_> {
@@ -42,20 +40,16 @@ impl Printing<'_> {
             };
             let printers: Vec<Printer> =
                 columns.iter().enumerate().map(printer).collect::<Decoded<_>>()?;
-            let rows = match self.ending {
-                Some(ending) => rows_with(ending, &columns, &printers),
-                None => (0..batch.num_rows()).collect(),
-            };
-            Ok(print_rows(&rows, &printers, shape))
+            Ok(print_rows(batch.num_rows(), &printers, shape))
         })?
     }
 }
 
-fn print_rows(rows: &[usize], printers: &[Printer], shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
+fn print_rows(rows: usize, printers: &[Printer], shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
     let (mut out, mut lines) =
-        (Vec::with_capacity(rows.len() * printers.len() * 11), Vec::with_capacity(rows.len()));
+        (Vec::with_capacity(rows * printers.len() * 11), Vec::with_capacity(rows));
     let mut assembler = shape.assembler();
-    for &row in rows {
+    for row in 0..rows {
         let (start, line) = (out.len(), row as u32 + 1);
         let records = assembler.push(&mut out, |column, out| printers[column](row, out));
         lines.extend(std::iter::repeat_n(line, records.map_err(|error| error.on_line(line))?));
@@ -66,15 +60,16 @@ fn print_rows(rows: &[usize], printers: &[Printer], shape: &Shape) -> Result<(Ve
     Ok((out, lines))
 }
 
-/// The rows in which a column that could hold a key has `text` in it.
-fn rows_with(text: &str, columns: &[ArrayRef], printers: &[Printer]) -> Vec<usize> {
+/// The rows in which a column that could hold a key ends in `text`: `only` that one, or any.
+pub fn rows_with(text: &str, only: Option<usize>, batch: &RecordBatch) -> Decoded<RecordBatch> {
     let (finder, mut printed) = (memchr::memmem::Finder::new(text), Vec::new());
-    let mut is_found = vec![false; columns.first().map_or(0, Array::len)];
-    for (array, printer) in columns.iter().zip(printers) {
+    let mut is_found = vec![false; batch.num_rows()];
+    for array in only.map_or(batch.columns(), |column| &batch.columns()[column..=column]) {
         if array.data_type().is_temporal() || array.data_type().is_floating() {
             continue;
         }
-        let is_nested = array.data_type().is_nested();
+        let array = simplify(array)?;
+        let (printer, is_nested) = (nullable(&array, None, false)?, array.data_type().is_nested());
         for (row, is_found) in is_found.iter_mut().enumerate() {
             printed.clear();
             printer(row, &mut printed);
@@ -82,11 +77,11 @@ fn rows_with(text: &str, columns: &[ArrayRef], printers: &[Printer]) -> Vec<usiz
             *is_found |= if is_json {
                 finder.find(&printed).is_some()
             } else {
-                printed.ends_with(text.as_bytes())
+                printed.last() == text.as_bytes().last() && printed.ends_with(text.as_bytes())
             };
         }
     }
-    (0..is_found.len()).filter(|&row| is_found[row]).collect()
+    Ok(arrow::compute::filter_record_batch(batch, &is_found.into())?)
 }
 
 /// A printer that prints nothing for NULL.

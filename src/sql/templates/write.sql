@@ -13,12 +13,17 @@ SET hive.exec.dynamic.partition.mode = nonstrict;
 {%- endif %}
 {% endmacro %}
 
-{# Formats that hold any text, and on Spark 3 any date. #}
-{% macro storage() %}{{ " USING orc" if spark else (" STORED AS RCFILE" if hive else "") }}{% endmacro %}
+{# Formats that hold any text. Spark 3 writes no ancient date to Parquet, and its ORC loses columns with odd names. #}
+{% macro storage() %}
+{% if spark %} USING {{ "orc" if t.has_plain_names else "parquet" }}{% elif hive %} STORED AS RCFILE{% endif %}
+{% endmacro %}
 
 {# Spark cannot overwrite a table that it is reading, so the rows go to another first. #}
 {% macro stage() %}
 {% if spark %}
+-- Only so does a constant take the type of the column beside it.
+SET spark.sql.ansi.enabled = true;
+
 -- If this table exists, a run died while replacing the history, and it may
 -- hold the only whole copy. Do not drop it unseen.
 CREATE TABLE {{ t.stage }}{{ storage() }} AS
@@ -32,7 +37,7 @@ CREATE TEMPORARY TABLE {{ t.stage }}{{ storage() }} AS
 
 {% macro first_problem() %}SUBSTR(MIN(CONCAT(CAST(lalian_order AS STRING), lalian_problem)), 2){% endmacro %}
 
-{% macro hive_error(parts) %}xpath_string('<a/>', CONCAT(') ', {{ parts }})){% endmacro %}
+{% macro hive_error(parts) %}regexp_extract('', CONCAT(') ', {{ parts }}), 1){% endmacro %}
 
 {# Into a BOOLEAN, Hive 2 stores any text but the empty one as true. A trial shows which columns are such. #}
 {% macro try_booleans(columns) %}
@@ -65,7 +70,7 @@ SELECT {% for column in columns %}NULL AS {{ column | name }}, {% endfor %}lalia
 FROM (SELECT {{ first_problem() }} AS lalian_problem FROM problems) s
 WHERE lalian_problem IS NOT NULL;
 
--- Hive cannot raise an error, but it does quote a path that is not XPath.
+-- Hive cannot raise an error, but it does quote a pattern that it cannot read.
 DROP TABLE IF EXISTS lalian_stop;
 CREATE TEMPORARY TABLE lalian_stop{{ storage() }} AS
 SELECT lalian_problem FROM {{ t.stage }} WHERE lalian_problem IS NOT NULL;
@@ -86,9 +91,14 @@ WHERE (SELECT CASE WHEN COUNT(*) = 0 THEN FALSE
 {% if hive %}
   -- Hive writes by position, so the columns must be these, in this order.
   {{ x.problem(1, say.columns) }}
-  FROM (SELECT hash(*) AS lalian_all, hash({{ x.names(t.in_files + t.folders + copy) }}) AS lalian_known
-    FROM (SELECT * FROM {{ t.history }} LIMIT 100) h) s
-  WHERE lalian_all <> lalian_known
+{% set columns = t.in_files + t.folders + copy %}
+  FROM (
+    SELECT {{ x.names(columns) }}, hash({{ x.names(columns) }}) AS lalian_by_name
+    FROM {{ t.history }} WHERE 1 = 0
+    UNION ALL
+    SELECT *, hash({{ x.names(columns) }}) AS lalian_by_name
+    FROM (SELECT * FROM {{ t.history }} LIMIT 100) h
+  ) s WHERE lalian_by_name <> hash({{ x.names(columns) }})
 {%- else %}
   -- An error here means that the history has columns which this script would lose.
   SELECT 1, '' FROM (SELECT * FROM {{ t.history }} WHERE 1 = 0
@@ -144,6 +154,7 @@ ALTER TABLE {{ t.history }} DROP IF EXISTS PARTITION ({{ stale }});
 
 DROP TABLE {{ t.stage }};
 {%- elif spark %}
+RESET spark.sql.ansi.enabled;
 {% if shrinks and not copy and not t.is_external %}
 -- An overwrite alone would keep each partition that has no new rows.
 TRUNCATE TABLE {{ t.history }};
