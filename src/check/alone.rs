@@ -91,7 +91,8 @@ fn piling_days(zipper: &Zipper, repeats: &[(KeyId, Instant)]) -> Vec<Day> {
     if days.len() < 2 { Vec::new() } else { days }
 }
 
-/// The days that no partition speaks for, and on which nothing changed although much did around them.
+/// The days that no partition speaks for, and on which nothing changed although much did around
+/// them.
 pub fn quiet_days(zipper: &Zipper) -> Vec<Day> {
     let (calendar, active) = (&zipper.calendar, zipper.calendar.active_days());
     let dates: Vec<Instant> = active.iter().map(|day| day.start()).collect();

@@ -22,7 +22,8 @@ pub struct Difference {
     pub run: RunId,
     /// Those with other values, or else those that a missing or extra version changes.
     pub columns: Vec<Column>,
-    /// The history's version. For one that is missing, the version that stands in its place, if any.
+    /// The history's version. For one that is missing, the version that stands in its place, if
+    /// any.
     pub stored: Option<Version>,
     /// The replay's version. For one that is extra, the version that should stand there, if any.
     pub right: Option<Version>,
@@ -140,7 +141,8 @@ impl Comparison<'_> {
         arrival.map_or_else(|| self.zipper.calendar.run_at(right.end), |arrival| arrival.run)
     }
 
-    /// An overwritten column goes wrong with the first row after the last that has its stored value.
+    /// An overwritten column goes wrong with the first row after the last that has its stored
+    /// value.
     fn run_of_values(&self, stored: &Version, right: &Version, column: Column) -> RunId {
         let (table, own) = (&self.zipper.table, self.run_that_opens(right));
         if matches!(
@@ -155,7 +157,8 @@ impl Comparison<'_> {
         last.and_then(|last| arrivals.get(last + 1)).map_or(own, |next| next.run.max(own))
     }
 
-    /// An early end is the work of the run that has its instant. Any other is that of the right run.
+    /// An early end is the work of the run that has its instant. Any other is that of the right
+    /// run.
     fn run_of_end(&self, stored: &Version, right: &Version) -> RunId {
         let calendar = &self.zipper.calendar;
         let early = calendar.run_at(stored.end);

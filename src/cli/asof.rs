@@ -31,7 +31,8 @@ pub struct Args {
 
 #[derive(Debug, clap::Args)]
 pub struct Filter {
-    /// Only these: COL=VALUE (or != > <), changed:COL, deleted, returned, gap, versions>N. Several may be given
+    /// Only these: COL=VALUE (or != > <), changed:COL, deleted, returned, gap, versions>N. Several
+    /// may be given
     ///
     /// 只保留符合条件的：列名=值（或 != > <）、changed:列名、deleted、returned、gap、versions>N，可指定多个
     #[arg(long = "where", value_name = "FILTER")]

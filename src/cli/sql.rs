@@ -152,7 +152,8 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
 }
 
 impl Args {
-    /// Whether there are partitions. A sample without any has none, unless an option speaks of them.
+    /// Whether there are partitions. A sample without any has none, unless an option speaks of
+    /// them.
     fn compares(&self, described: &Described) -> bool {
         match self.partition_table.as_deref() {
             Some(name) => !name.eq_ignore_ascii_case("none"),

@@ -189,7 +189,8 @@ impl Subject {
         }
     }
 
-    /// The flags with a typed value. With none, it is learned again. `given` has what the file says too.
+    /// The flags with a typed value. With none, it is learned again. `given` has what the file says
+    /// too.
     pub fn stating(&self, value: &str, flags: &Settings, given: &Settings) -> Result<Settings> {
         let value = Some(value.trim()).filter(|value| !value.is_empty());
         match (self, value) {

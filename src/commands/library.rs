@@ -60,11 +60,10 @@ impl Write {
     /// let folder = tempfile::tempdir().expect("a folder");
     /// let (mended, mut settings) = (folder.path().join("mended.csv"), Settings::default());
     /// let to = Destination::File(mended.clone());
-    /// let written = Write::Repair.run("sample-data/orders-broken", &settings, &to, Allow::default())?;
-    /// assert!(written.not_mended.is_empty());
-    /// settings.history = Some(mended);
-    /// assert!(!Dataset::open("sample-data/orders-broken", &settings)?.check(1)?.has_errors());
-    /// # Ok::<(), lalian::Error>(())
+    /// let written = Write::Repair.run("sample-data/orders-broken", &settings, &to,
+    /// Allow::default())?; assert!(written.not_mended.is_empty()); settings.history = Some(mended);
+    /// assert!(!Dataset::open("sample-data/orders-broken", &settings)?.check(1)?.has_errors()); #
+    /// Ok::<(), lalian::Error>(())
     /// ```
     pub fn run(
         self,

@@ -4,6 +4,7 @@ pub mod built_in;
 pub mod causes;
 mod changes;
 mod convert;
+mod described;
 mod extract;
 mod forms;
 mod glimpse;
@@ -32,6 +33,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use convert::Conversion;
+pub use described::Described;
 pub use forms::{Format, output_form};
 pub use guards::Allow;
 pub use in_place::InPlace;
@@ -41,7 +43,6 @@ pub use open::OpenTable;
 pub use queries::Record;
 pub use report::Report;
 pub use revise::{Goal, Revision};
-pub use warehouse::Described;
 
 use crate::job::{Job, Settings};
 use crate::merge::Zipper;

@@ -147,7 +147,8 @@ impl Zipper {
 
     /// When a run changes a key that is this one but for a part, if it does.
     pub fn sibling_change(&self, key: KeyId, part: usize, run: RunId) -> Option<Instant> {
-        // Not in parallel, since a thread that waited here could be handed work that comes back here.
+        // Not in parallel, since a thread that waited here could be handed work that comes back
+        // here.
         let changes = self.sibling_changes[part].get_or_init(|| self.changes_without(part));
         let wanted = (self.table.key(key).hash_without(part), run);
         let found = changes.binary_search_by_key(&wanted, |(hash, run, _)| (*hash, *run));

@@ -77,7 +77,8 @@ impl Order {
     }
 }
 
-/// `None` if all keys are as long as each other, as codes and UUIDs are, whose bytes are their order.
+/// `None` if all keys are as long as each other, as codes and UUIDs are, whose bytes are their
+/// order.
 fn keys_by_value(table: &Table) -> Option<Vec<KeyId>> {
     let lengths = table
         .rows

@@ -20,7 +20,8 @@ pub enum Pick<'a> {
     /// About so many, from all over it.
     Spread(u64),
     /// Those whose value in a column ends so, or with no column, in which any value does. These are
-    /// all the rows of some keys, and a search finds them far faster than splitting every row would.
+    /// all the rows of some keys, and a search finds them far faster than splitting every row
+    /// would.
     Ending {
         ending: &'a str,
         column: Option<usize>,

@@ -3,6 +3,7 @@
 mod arriving;
 mod dates;
 mod expression;
+mod facts;
 mod quote;
 mod refuse;
 mod render;

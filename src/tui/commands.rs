@@ -277,8 +277,8 @@ impl Explorer {
         in_this_year.map_or_else(|| read(text), Ok)
     }
 
-    /// Clears one thing: a search, a page, the slow merge, the filter, the column, the pin, the zoom,
-    /// or a slider of its own.
+    /// Clears one thing: a search, a page, the slow merge, the filter, the column, the pin, the
+    /// zoom, or a slider of its own.
     fn clear(&mut self) {
         let state = &mut self.state;
         let _ = self.search.take_if(|search| search.task.is_some()).is_some()

@@ -61,7 +61,8 @@ impl Explorer {
             Some(KeyPage { of: (self.scene.clone(), key, run, is_checked), story, pair, lanes });
     }
 
-    /// The change under the cursor: the one that was chosen, or once the slider moves, the last by then.
+    /// The change under the cursor: the one that was chosen, or once the slider moves, the last by
+    /// then.
     pub fn entry(&self, page: &KeyPage) -> usize {
         let (slider, entries) = (self.slider(), &page.story.entries);
         match self.state.entry {

@@ -81,7 +81,8 @@ impl Query {
             || self.terms().any(|terms| !terms.happenings.is_empty())
     }
 
-    /// The size of the key's rows in the list, if it is listed. A difference is counted in `counts`.
+    /// The size of the key's rows in the list, if it is listed. A difference is counted in
+    /// `counts`.
     fn measure(&self, key: KeyId, cursor: &mut Cursor, counts: &mut ChangeCounts) -> Option<Size> {
         let (table, one) = (self.scene.table(), Size { rows: 1, bytes: 0 });
         let holds = |filter: &Filter, row| match filter {

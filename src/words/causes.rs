@@ -362,7 +362,9 @@ messages! {
     a_later_day() => "a later day", "更晚的日期";
     some_run() => "Some run", "某次任务";
     in_source(key, what) => "key {key}: {what}", "键 {key}：{what}";
-    source_has(right, stored) => "the source has {right}, the history has {stored}", "源表里是 {right}，拉链表里是 {stored}";
+    source_has(right, stored) =>
+        "the source has {right}, the history has {stored}",
+        "源表里是 {right}，拉链表里是 {stored}";
     no_open_version() => "no open version", "没有开链记录";
     no_row() => "no row", "没有这一行";
     within(columns) => " in {columns}", "（{columns}）";
@@ -393,13 +395,31 @@ messages! {
     other_ends() => "versions end at other times", "结束时间不一致";
 
     seen(key, day, what) => "key {key} on {day}: {what}", "键 {key}，{day}：{what}";
-    has_other(right, stored) => "the partition has {right}, the history has {stored}", "分区里是 {right}，拉链表里是 {stored}";
-    has_none(right) => "the partition has {right}, the history has no version", "分区里是 {right}，拉链表里没有版本";
-    has_extra(start, end) => "the history has a version from {start} to {end} too many", "拉链表里多出一个版本：{start} 至 {end}";
-    has_unsent(stored, right) => "the history has a version with {stored}, where there should be {right}", "拉链表里有一个版本是 {stored}，本应是 {right}";
-    starts_at(stored, right) => "a version starts at {stored}, and should at {right}", "版本开始于 {stored}，本应是 {right}";
-    ends_at(stored, right) => "a version ends at {stored}, and should at {right}", "版本结束于 {stored}，本应是 {right}";
-    stays_open(right) => "a version is still open, and should end at {right}", "版本仍然开链，本应结束于 {right}";
-    is_closed(stored) => "a version ends at {stored}, and should be open", "版本结束于 {stored}，本应开链";
-    all_have(column, value) => "all of them have {column} {value}, and none of the others", "它们的 {column} 都是 {value}，其他键都不是";
+    has_other(right, stored) =>
+        "the partition has {right}, the history has {stored}",
+        "分区里是 {right}，拉链表里是 {stored}";
+    has_none(right) =>
+        "the partition has {right}, the history has no version",
+        "分区里是 {right}，拉链表里没有版本";
+    has_extra(start, end) =>
+        "the history has a version from {start} to {end} too many",
+        "拉链表里多出一个版本：{start} 至 {end}";
+    has_unsent(stored, right) =>
+        "the history has a version with {stored}, where there should be {right}",
+        "拉链表里有一个版本是 {stored}，本应是 {right}";
+    starts_at(stored, right) =>
+        "a version starts at {stored}, and should at {right}",
+        "版本开始于 {stored}，本应是 {right}";
+    ends_at(stored, right) =>
+        "a version ends at {stored}, and should at {right}",
+        "版本结束于 {stored}，本应是 {right}";
+    stays_open(right) =>
+        "a version is still open, and should end at {right}",
+        "版本仍然开链，本应结束于 {right}";
+    is_closed(stored) =>
+        "a version ends at {stored}, and should be open",
+        "版本结束于 {stored}，本应开链";
+    all_have(column, value) =>
+        "all of them have {column} {value}, and none of the others",
+        "它们的 {column} 都是 {value}，其他键都不是";
 }

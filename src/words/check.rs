@@ -19,8 +19,12 @@ messages! {
     job_line(cure) => "job   {cure}", "任务  {cure}";
     also_line(days, keys) => "also  on {days}: {keys}", "还有  {days}：{keys}";
     cannot_mend(why) => "repair cannot: {why}", "repair 无法修复：{why}";
-    mends_some(command, why) => "{command}, which leaves some: {why}", "{command}，但有些键无法修复：{why}";
-    if_meant(option) => "If that was meant, check with {option}", "如果是有意的，检查时加上 {option}";
+    mends_some(command, why) =>
+        "{command}, which leaves some: {why}",
+        "{command}，但有些键无法修复：{why}";
+    if_meant(option) =>
+        "If that was meant, check with {option}",
+        "如果是有意的，检查时加上 {option}";
     look(show) => "look with {show}", "先用 {show} 查看";
     cost_line(cost) => "cost  {cost}", "影响  {cost}";
     keys_line(keys) => "keys  {keys}", "例如  {keys}";

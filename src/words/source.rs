@@ -37,12 +37,15 @@ errors! {
     duckdb_file() => "this is a DuckDB database", "这是 DuckDB 数据库",
         hint "export the table: duckdb FILE -c \"COPY the_table TO 'history.parquet'\"",
              "请先导出：duckdb 文件 -c \"COPY 表名 TO 'history.parquet'\"";
-    archive() => "this is an archive or a document, and no workbook", "这是压缩包或文档，不是工作簿",
+    archive() =>
+        "this is an archive or a document, and no workbook",
+        "这是压缩包或文档，不是工作簿",
         hint "unpack it, and name the table within", "请先解压，再指定其中的表";
     several_sheets(names) =>
         "this workbook has rows on several sheets: {names}",
         "该工作簿有多个工作表含有数据：{names}",
-        hint "save the one that holds the table as a file of its own", "请将所需的工作表另存为单独的文件";
+        hint "save the one that holds the table as a file of its own",
+             "请将所需的工作表另存为单独的文件";
     unknown_codec(codec) =>
         "this file is packed with {codec}, which lalian cannot unpack",
         "该文件使用 {codec} 压缩，lalian 无法解压",
@@ -56,7 +59,8 @@ errors! {
     sequenced_by_number() =>
         "this table's versions are in sequence by a number, and have no dates",
         "这张表的版本按序号排列，没有日期",
-        hint "build it with SEQUENCE BY a timestamp, or name two date columns with --start and --end",
+        hint "build it with SEQUENCE BY a timestamp, or name two date columns with --start and \
+              --end",
              "请用时间戳列作为 SEQUENCE BY 重建，或用 --start 和 --end 指定两个日期列";
     other_format(format) => "{format} files are not read", "不支持 {format} 文件",
         hint "export the table as text, Parquet or ORC", "请将表导出为文本、Parquet 或 ORC";
@@ -199,7 +203,8 @@ errors! {
     built_without_delta() =>
         "this is a Delta table, and this lalian was built without its reader",
         "这是 Delta 表，而当前的 lalian 编译时没有包含它的读取器",
-        hint "use a released binary, or build with: cargo install --locked --path . --features delta",
+        hint "use a released binary, or build with: cargo install --locked --path . --features \
+              delta",
              "请使用发布的二进制文件，或这样编译：cargo install --locked --path . --features delta";
 }
 
@@ -207,5 +212,6 @@ errors! {
 errors! {
     Input:
     unread_delta(why) => "this Delta table cannot be read: {why}", "无法读取这张 Delta 表：{why}",
-        hint "copy the whole folder again, with its _delta_log", "请连同 _delta_log 重新复制整个目录";
+        hint "copy the whole folder again, with its _delta_log",
+             "请连同 _delta_log 重新复制整个目录";
 }

@@ -79,7 +79,9 @@ errors! {
              "请指定一份样例数据，或用 --columns A,B,.. 和 --key A 描述它";
     no_rows_to_patch() => "a patch is made from the table's rows", "生成补丁需要表的数据",
         hint "name an export of the table, or of its suspects", "请指定这张表（或其可疑键）的导出";
-    only_repair() => "for PostgreSQL, only the repair job is written", "PostgreSQL 只支持 repair 任务",
+    only_repair() =>
+        "for PostgreSQL, only the repair job is written",
+        "PostgreSQL 只支持 repair 任务",
         hint "export the table, and run this job in lalian", "请导出这张表，用 lalian 执行该任务";
     unknown_partition_column(name) => "the history has no column {name}", "拉链表没有 {name} 列",
         hint "correct --partitioned-by, or for whole copies give --copy-column",

@@ -200,17 +200,25 @@ messages! {
     only_repeats() => "the extra rows repeat the one before", "多出的行与上一版本相同";
     same_story() => "other rows, the same values on every date", "行数不同，各日期的值相同";
     press_to_repair() => "R previews the repair", "按 R 预览修复";
-    not_repaired() => "repair leaves these keys, as they may be right", "这些键也可能是对的，修复不会改动";
+    not_repaired() =>
+        "repair leaves these keys, as they may be right",
+        "这些键也可能是对的，修复不会改动";
     preview_banner() => "PREVIEW of the repair, not saved", "修复预览，尚未保存";
-    saved_banner(file) => "PREVIEW, saved as {file}; the table is unchanged", "修复预览，已另存为 {file}，原表未改动";
+    saved_banner(file) =>
+        "PREVIEW, saved as {file}; the table is unchanged",
+        "修复预览，已另存为 {file}，原表未改动";
     what_if_banner() => "WHAT IF", "故障模拟";
     undo_it() => "u undoes it", "按 u 撤销";
     not_saved() => "preview", "预览";
-    told_changed(keys) => "{keys} changed: the old version was closed, and a new one opened", "{keys} 有变更：旧版本闭链，新版本开链";
+    told_changed(keys) =>
+        "{keys} changed: the old version was closed, and a new one opened",
+        "{keys} 有变更：旧版本闭链，新版本开链";
     told_new(keys) => "{keys} new: a version was opened", "{keys} 是新键：开链";
     told_not_run(keys) => "the rows of {keys} were never merged", "{keys} 的行没有被合并";
     merge_next(day) => "Press ] to merge {day}.", "按 ] 合并 {day}。";
-    all_merged() => "Enter opens a key's page, [ steps back, and t starts the lessons.", "按回车查看一个键，[ 回退一天，t 进入教程。";
+    all_merged() =>
+        "Enter opens a key's page, [ steps back, and t starts the lessons.",
+        "按回车查看一个键，[ 回退一天，t 进入教程。";
 
     lessons_title() => "Lessons", "教程";
     lesson_title(number, title) => "Lesson {number}: {title}", "第 {number} 课：{title}";
@@ -218,7 +226,9 @@ messages! {
     enter_to_answer() => "Enter: answer", "回车：作答";
     type_answer() => "Enter: answer  Tab: look around first", "回车：提交  Tab：先看看表";
     back_to_answer() => "Tab: back to the answer", "Tab：回到答案";
-    try_again(given, hint) => "Not {given}. {hint} Try once more.", "不是 {given}。{hint}再试一次。";
+    try_again(given, hint) =>
+        "Not {given}. {hint} Try once more.",
+        "不是 {given}。{hint}再试一次。";
     is_more() => "It is more than that.", "比这个多。";
     is_fewer() => "It is fewer than that.", "比这个少。";
     is_later() => "It is later than that.", "比这个晚。";

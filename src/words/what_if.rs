@@ -22,9 +22,13 @@ messages! {
     day_early() => "dated its versions a day early", "的版本日期早了一天";
     read_other(day) => "read the partition of {day}", "读了 {day} 的分区";
     close_without(column) => "closed without matching {column}", "闭链时没有关联 {column}";
-    fan_out(column, value) => "joined a lookup that has {column} {value} twice", "关联的维表里 {column} {value} 有两条";
+    fan_out(column, value) =>
+        "joined a lookup that has {column} {value} twice",
+        "关联的维表里 {column} {value} 有两条";
     never_reopen() => "left returning keys closed, from then on", "起，重新出现的键不再开链";
     second_clock() => "read the clock again to close, from then on", "起，闭链时重新读取时钟";
     always_open() => "found every row changed, from then on", "起，把每一行都当作有变化";
-    reopen_alike() => "reopened old versions that match, from then on", "起，值相同的旧版本被重新开链";
+    reopen_alike() =>
+        "reopened old versions that match, from then on",
+        "起，值相同的旧版本被重新开链";
 }

@@ -219,7 +219,10 @@ impl Case {
                 .iter()
                 .any(|lost| lost.kind == "history-lost" && lost.day > mistake.day);
             let others = without.histories();
-            if others.last() == histories.last() || is_wiped {
+            // With no partition from before it, the table is that of a sound first load on that
+            // day.
+            let is_first_load = mistake.kind == "history-lost" && mistake.day <= self.kept_from;
+            if others.last() == histories.last() || is_wiped || is_first_load {
                 return None;
             }
             // A flaw whose early work it would itself have overwritten cannot be dated.
@@ -262,7 +265,7 @@ impl Case {
 }
 
 /// The seeds, among those of the first 300 tables, that do not get exactly their causes.
-const KNOWN_MISSES: [u64; 10] = [116, 158, 177, 183, 224, 254, 284, 305, 391, 463];
+const KNOWN_MISSES: [u64; 8] = [116, 158, 183, 224, 254, 284, 305, 463];
 
 #[test]
 fn nearly_every_broken_table_gets_exactly_its_causes() {

@@ -176,7 +176,8 @@ fn dropped(replay: Replay, clue: Clue, work: &mut Work) -> Option<(CauseKind, Ru
 }
 
 /// One mistake does not look the same in every key: a wrong value may happen to be the next one's,
-/// and a lost change may happen to be one to NULL. So most of a run's keys speak for those like them.
+/// and a lost change may happen to be one to NULL. So most of a run's keys speak for those like
+/// them.
 fn follow_majority(replay: Replay, readings: &mut [Reading]) {
     let count = |kind: CauseKind| readings.iter().filter(|reading| reading.kind == kind).count();
     let Some(mut most) = CauseKind::ALL.into_iter().find(|kind| count(*kind) * 2 > readings.len())

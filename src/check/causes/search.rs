@@ -155,7 +155,8 @@ impl<'a> Search<'a> {
                 self.fit(&plan, rows, &mut work)
             });
             if fit.distance > 0 {
-                // Coming closer counts for something, as a key with two mistakes matches only with both.
+                // Coming closer counts for something, as a key with two mistakes matches only with
+                // both.
                 score.misfit +=
                     if *is_sound { 200 } else { 50 } + 100 * fit.distance / (fit.distance + 4);
                 spoiled += usize::from(*is_sound);
@@ -274,7 +275,8 @@ impl<'a> Search<'a> {
             let mut better = moves.into_iter().filter(|(score, _)| *score < before);
             let Some(first) = better.next() else { return best };
             best = first;
-            // A table with several mistakes may have dozens, so from then on a look takes all that help.
+            // A table with several mistakes may have dozens, so from then on a look takes all that
+            // help.
             let added = better.filter(|(score, _)| {
                 before.mistakes >= SEVERAL && score.mistakes > before.mistakes
             });

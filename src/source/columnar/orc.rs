@@ -107,7 +107,8 @@ impl<R: ChunkReader> ChunkReader for KnownZones<R> {
         if footer.writer_timezone.is_none() || name.parse::<chrono_tz::Tz>().is_ok() {
             return Ok(stored);
         }
-        // Times are read back on the writer's clocks, so one fixed offset serves as well as another.
+        // Times are read back on the writer's clocks, so one fixed offset serves as well as
+        // another.
         let known = JAVA_ZONES.iter().find(|(java, _)| *java == name).map(|(_, zone)| *zone);
         let known = known.or(name.starts_with("GMT").then_some("UTC"));
         let unknown = || io::Error::other(crate::words::source::unknown_writer_zone(name));

@@ -80,7 +80,8 @@ pub fn codec(head: &[u8], name: &str) -> Option<Codec> {
     }
 }
 
-/// Hadoop frames both alike, but a chunk of Snappy begins with its raw length, which is the block's.
+/// Hadoop frames both alike, but a chunk of Snappy begins with its raw length, which is the
+/// block's.
 fn hadoop_codec(head: &[u8], chunk: &[u8]) -> Codec {
     let block = head.first_chunk().map(|length| u32::from_be_bytes(*length) as usize);
     if snap::raw::decompress_len(chunk).ok() == block {

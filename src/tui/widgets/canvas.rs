@@ -116,8 +116,8 @@ impl Canvas<'_> {
         inner
     }
 
-    /// Counts, on a panel's lower border, the lines that are hidden above and below. Returns the rest
-    /// of that border.
+    /// Counts, on a panel's lower border, the lines that are hidden above and below. Returns the
+    /// rest of that border.
     pub fn more(&mut self, panel: Rect, above: usize, below: usize) -> Rect {
         let theme = self.theme;
         let count = |(arrow, count): (&str, usize)| {
