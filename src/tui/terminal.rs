@@ -64,6 +64,11 @@ pub fn run(start: Start, theme: Theme) -> Result<()> {
     if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
         return Err(say::no_terminal());
     }
+    // Work in the background takes every core, and must give way to a frame.
+    let give_way = |_| {
+        let _ = rustix::process::nice(10);
+    };
+    let _ = rayon::ThreadPoolBuilder::new().start_handler(give_way).build_global();
     let (sender, messages) = mpsc::channel();
     let waker = sender.clone();
     let mut app = App::new(start, theme, Some(Arc::new(move || drop(waker.send(Message::Wake)))));
