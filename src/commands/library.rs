@@ -57,13 +57,15 @@ impl Write {
     /// ```
     /// use lalian::{Allow, Dataset, Destination, Settings, Write};
     ///
+    /// let (table, mut settings) = ("sample-data/orders-broken", Settings::default());
     /// let folder = tempfile::tempdir().expect("a folder");
-    /// let (mended, mut settings) = (folder.path().join("mended.csv"), Settings::default());
+    /// let mended = folder.path().join("mended.csv");
     /// let to = Destination::File(mended.clone());
-    /// let written = Write::Repair.run("sample-data/orders-broken", &settings, &to,
-    /// Allow::default())?; assert!(written.not_mended.is_empty()); settings.history = Some(mended);
-    /// assert!(!Dataset::open("sample-data/orders-broken", &settings)?.check(1)?.has_errors()); #
-    /// Ok::<(), lalian::Error>(())
+    /// let written = Write::Repair.run(table, &settings, &to, Allow::default())?;
+    /// assert!(written.not_mended.is_empty());
+    /// settings.history = Some(mended);
+    /// assert!(!Dataset::open(table, &settings)?.check(1)?.has_errors());
+    /// # Ok::<(), lalian::Error>(())
     /// ```
     pub fn run(
         self,

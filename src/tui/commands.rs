@@ -106,7 +106,7 @@ impl App {
                 let items: Vec<_> = explorer
                     .what_ifs()
                     .into_iter()
-                    .map(|(label, mistake)| (label, Choice::Try(mistake)))
+                    .map(|(label, mistake)| (say::of_that_day(label), Choice::Try(mistake)))
                     .collect();
                 self.notice = items.is_empty().then(say::nothing_to_replay);
                 self.overlay = (!items.is_empty())

@@ -154,6 +154,7 @@ messages! {
         "That needs both a history and partitions.",
         "需要同时有拉链表和分区才能切换。";
 
+    of_that_day(mistake) => "{mistake}", "当天{mistake}";
     what_if_title(day) => "What if {day}", "故障模拟：{day}";
     nothing_to_replay() =>
         "This day has no partition to replay. Step on to one that has.",

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::table::{Schema, stamp, value};
+use crate::table::{NameIndex, Schema, stamp, value};
 
 const DELIMITERS: [u8; 5] = [1, b'\t', b',', b';', b'|'];
 const LINES: usize = 40;
@@ -106,12 +106,9 @@ pub fn sniff(head: &[u8], hints: Hints) -> Sniffed {
         is_under_titles && !is_title && is_header(&lines[at..], hints, at == 0)
     };
     // Whatever stands above the table's own names is a title, however wide.
+    let known = NameIndex::of(hints.names);
     let is_known = |line: &Line| {
-        names(&line.cells)
-            .iter()
-            .filter(|name| Schema::position(hints.names, name).is_some())
-            .count()
-            * 3
+        names(&line.cells).iter().filter(|name| known.get(name).is_some()).count() * 3
             >= line.filled().max(2) * 2
     };
     let header = lines
@@ -163,7 +160,8 @@ fn is_typed(cell: &str) -> bool {
 fn is_header(lines: &[Line], hints: Hints, is_first: bool) -> bool {
     let Some((line, rows)) = lines.split_first() else { return false };
     let names = names(&line.cells);
-    let known = names.iter().filter(|name| Schema::position(hints.names, name).is_some()).count();
+    let expected = NameIndex::of(hints.names);
+    let known = names.iter().filter(|name| expected.get(name).is_some()).count();
     if known > 0 && known * 2 >= line.filled().min(hints.names.len()) {
         return true;
     }
