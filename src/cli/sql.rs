@@ -133,7 +133,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
         Some((table, revision)) => Script::Repair(table.patch(revision)),
         None => args.job(&described)?,
     };
-    let script = described.table.script(&job, context.lang)?;
+    let script = described.table.script_text(&job, context.lang)?;
     described.confirm(&job, args.allow.nulls)?;
     if args.job == Kind::Suspects && !args.compares(&described) {
         context.say(common::note(say::structure_only()));
@@ -145,7 +145,7 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
         let settings = described.prepare_export(&folder, export)?;
         context.say(say::settings_written(settings.display(), folder.display()));
     }
-    context.print(&script.into_iter().map(|line| line.text + "\n").collect::<String>())?;
+    context.print(&script)?;
     let Some((table, revision)) = repaired.zip(revision) else { return Ok(Status::Done) };
     context.say(revision.account());
     Ok(super::revise::report_obstacles(table, &revision, context))

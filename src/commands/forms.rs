@@ -69,10 +69,15 @@ impl Dataset {
         self.files().history.iter().max_by_key(|input| input.header().map(<[String]>::len))
     }
 
+    /// That file, or where there is no history the first partition.
+    fn model_input(&self) -> Option<&Input> {
+        let first_partition = self.files().partitions.first().map(|partition| &partition.input);
+        self.model_file().or(first_partition)
+    }
+
     /// One of the table's files. New files with its rows are no more public than that.
     pub(crate) fn model_path(&self) -> &Path {
-        let first_partition = self.files().partitions.first().map(|partition| &partition.input);
-        self.model_file().or(first_partition).map_or(Path::new(""), |input| &input.file.path)
+        self.model_input().map_or(Path::new(""), |input| &input.file.path)
     }
 
     /// Whether all the history's files can be written back.
@@ -82,9 +87,7 @@ impl Dataset {
 
     /// Writes the types that the history was read with, or else the partitions.
     pub(crate) fn parquet_sink(&self) -> Result<ParquetSink> {
-        let first_partition = self.files().partitions.first().map(|partition| &partition.input);
-        let model =
-            self.model_file().or(first_partition).and_then(|input| input.source.as_parquet());
+        let model = self.model_input().and_then(|input| input.source.as_parquet());
         model.map_or(Ok(ParquetSink::untyped()), |file| ParquetSink::like(file, self.zone()))
     }
 

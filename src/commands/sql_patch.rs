@@ -54,8 +54,7 @@ impl Dataset {
         lang: Lang,
     ) -> Result<String> {
         let own = self.warehouse();
-        let lines = Warehouse { dialect, history: name.unwrap_or(own.history.clone()), ..own }
-            .script(&Script::Repair(self.patch(revision)), lang)?;
-        Ok(lines.into_iter().map(|line| line.text + "\n").collect())
+        Warehouse { dialect, history: name.unwrap_or(own.history.clone()), ..own }
+            .script_text(&Script::Repair(self.patch(revision)), lang)
     }
 }

@@ -24,6 +24,11 @@ const MARK: &str = "--#";
 const LIST_WIDTH: usize = 56;
 
 impl Warehouse {
+    /// A job's script as a file has it.
+    pub fn script_text(&self, job: &Script, lang: Lang) -> Result<String> {
+        Ok(self.script(job, lang)?.into_iter().map(|line| line.text + "\n").collect())
+    }
+
     /// A job's script. `lang` is that of the errors which it raises in the warehouse.
     pub fn script(&self, job: &Script, lang: Lang) -> Result<Vec<Line>> {
         self.confirm(job)?;
