@@ -76,7 +76,7 @@ impl<'a> Inspector<'a> {
             if rows.marks.contains(mark) && matches!(subject, Lens::Stored) {
                 let marked = table.index.rows(key).iter().filter(|&&row| {
                     table.rows.origin(row) == Origin::History
-                        && table.rows.get(row).marks().contains(mark)
+                        && table.rows.get(row).marks.contains(mark)
                 });
                 marked.for_each(|&row| report(kind, row, None));
             }

@@ -8,18 +8,13 @@ use crate::table::{KeyId, Table};
 /// Each such key, with another spelling of it.
 pub fn lookalikes(table: &Table) -> Vec<(KeyId, KeyId)> {
     // Keys of one length without spaces cannot differ by padding, and most tables have only those.
-    let first_length = table
-        .rows
-        .chunks
-        .iter()
-        .find(|chunk| !chunk.rows.is_empty())
-        .map_or(0, |chunk| chunk.keys.get(0).0.len());
-    let traits = table.rows.chunks.par_iter().map(|chunk| {
-        let keys = || chunk.keys.iter().map(|key| key.0);
-        let spaces = memchr::memchr2(b' ', b'\t', &chunk.keys.bytes).is_some();
+    let filled = || table.rows.chunks.par_iter().filter(|chunk| !chunk.is_empty());
+    let first_length = filled().find_map_first(|chunk| Some(chunk.keys.get(0).0.len()));
+    let traits = filled().map(|chunk| {
+        let spaces = memchr::memchr2(b' ', b'\t', chunk.keys.joined()).is_some();
         let composite = table.schema.key.len() > 1;
-        let is_uneven = || composite || keys().any(|key| key.len() != first_length);
-        [spaces, is_uneven(), composite || keys().any(|key| key.first() == Some(&b'0'))]
+        let has_zero = || chunk.keys.iter().any(|key| key.0.first() == Some(&b'0'));
+        [spaces, composite || chunk.keys.one_length() != first_length, composite || has_zero()]
     });
     let [spaces, uneven, zeros] =
         traits.reduce(|| [false; 3], |a, b| [0, 1, 2].map(|index| a[index] | b[index]));

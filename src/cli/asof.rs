@@ -10,9 +10,9 @@ use super::output::Output;
 use crate::commands::{Dataset, OpenTable};
 use crate::job::typed;
 use crate::query::{Terms, When};
-use crate::source::{Interest, Need};
+use crate::source::{Interest, Need, OnDates};
 use crate::table::stamp::DateOrder;
-use crate::table::{Instant, Key, Zone};
+use crate::table::{Instant, Zone};
 use crate::words::{Result, cli as say, common};
 
 #[derive(Debug, clap::Args)]
@@ -67,7 +67,7 @@ pub fn read_at<const N: usize>(
     let convention = &opened.learned.job.convention;
     // An end that is only assumed to be exclusive may be a tick later.
     let doubt = if opened.learned.has_unknown_ends() { 366 * Instant::DAY } else { 0 };
-    let focus = |_: Key, start: Instant, written_end: Instant| {
+    let focus = |start: Instant, written_end: Instant| {
         let end = convention.half_open(written_end);
         let is_wanted = times.iter().fold(false, |any, when| {
             any | when.covers(start, Instant(end.0.saturating_add(doubt)).min(Instant::OPEN))
@@ -77,7 +77,7 @@ pub fn read_at<const N: usize>(
         Interest { keeps: is_wanted & !is_steady, traces: is_steady }
     };
     // What happened to a key shows only in its whole chain.
-    let all = |_: Key, _, _| Interest::from(true);
+    let (focus, all) = (OnDates(focus), OnDates(|_, _| Interest::from(true)));
     let need = Need::Stored(if terms.happenings.is_empty() { &focus } else { &all });
     let dataset = ManuallyDrop::new(opened.load(need, &context.meter.progress)?);
     context.confirm_readable(&dataset)?;

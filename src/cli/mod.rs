@@ -43,7 +43,7 @@ use self::args::{Cli, Command};
 use self::context::Context;
 use crate::commands::Goal;
 use crate::job::typed;
-use crate::source::Need;
+use crate::source::{Need, OnDates};
 use crate::tui::Start;
 use crate::words::{ErrorKind, Result, cli as say, commands, source};
 
@@ -128,7 +128,7 @@ fn run(cli: &Cli, context: &Context) -> Result<Status> {
         Some(Command::Sql(args)) => return sql::run(args, context),
         Some(Command::Init { table, force }) => {
             let (path, text) = context
-                .open(table, Need::Stored(&|_, _, _| false.into()))?
+                .open(table, Need::Stored(&OnDates(|_, _| false.into())))?
                 .write_settings(*force)?;
             context.say(commands::created(path.display()));
             context.print(&text)

@@ -8,7 +8,7 @@ use super::output::Output;
 use crate::commands::Dataset;
 use crate::merge::Cursor;
 use crate::sink::{Form, RowStream};
-use crate::source::Need;
+use crate::source::{Need, OnKey};
 use crate::table::{Key, record};
 use crate::tui;
 use crate::words::{Result, cli as say, common, visible};
@@ -30,7 +30,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     let spellings = Dataset::spellings(&args.key);
     let dataset = context.read(
         &args.table,
-        Need::Stored(&|key, _, _| spellings.iter().any(|typed| key.resembles(Key(typed))).into()),
+        Need::Stored(&OnKey(|key: Key| spellings.iter().any(|typed| key.resembles(Key(typed))))),
     )?;
     let key = dataset.find_key(&args.key)?;
     let chain = dataset.standing(key, &mut Cursor::default()).to_vec();

@@ -6,7 +6,7 @@ use super::patches::Patches;
 use super::{Dataset, Format, output_form};
 use crate::merge::{Cursor, Lens, NewRow, Rewrite, RunId};
 use crate::sink::{Printer, RowStream, atomic};
-use crate::table::{Column, KeyId, Origin, RowId, Table, record};
+use crate::table::{Column, KeyId, Origin, RowId, Table};
 use crate::words::Result;
 
 /// Chunks and new rows in one part of the output.
@@ -220,14 +220,13 @@ fn push_chunk(
     let chunk = &table.rows.chunks[number];
     let from =
         |number: usize| rewrite.replaced.partition_point(|(row, _)| *row < RowId::new(number, 0));
-    let Some(text) = chunk.block.whole() else { return };
-    let mut copied = chunk.span.start;
+    let Some(text) = chunk.whole() else { return };
+    let mut copied = 0;
     for (old, new) in &rewrite.replaced[from(number)..from(number + 1)] {
-        let offset =
-            *chunk.offsets.get(old.position()).unwrap_or(&table.rows.get(*old).offset) as usize;
-        out.extend_from_slice(&text[copied..offset]);
+        let span = chunk.span_in_whole(old.position());
+        out.extend_from_slice(&text[copied..span.start]);
         new.iter().for_each(|row| printer.push_row(row, out));
-        copied = offset + record::length(&text[offset..]) + 1;
+        copied = span.end;
     }
-    out.extend_from_slice(&text[copied..chunk.span.end]);
+    out.extend_from_slice(&text[copied..]);
 }

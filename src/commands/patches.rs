@@ -268,7 +268,7 @@ impl<'a> Patches<'a> {
             let name = self.dataset.files().history[index].file.name.as_str();
             rows.of(Origin::History)
                 .filter(|chunk| &*chunk.file == name)
-                .map(|chunk| chunk.rows.len())
+                .map(|chunk| chunk.len())
                 .sum::<usize>()
         };
         let gone = file.patches.iter().filter(|patch| patch.fields.is_none()).count();

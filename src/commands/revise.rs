@@ -138,7 +138,7 @@ impl Dataset {
     pub(crate) fn obstacle(&self, key: KeyId, obstacle: Obstacle) -> Error {
         let (table, label) = (self.table(), self.table().key(key).label());
         let rows = table.index.rows(key);
-        let row = rows.iter().find(|&&row| table.rows.get(row).marks().contains(Marks::BAD_DATE));
+        let row = rows.iter().find(|&&row| table.rows.get(row).marks.contains(Marks::BAD_DATE));
         let place = table.rows.place(*row.unwrap_or(&rows[0]));
         let error = match obstacle {
             Obstacle::Objection(objection) => return self.objection(objection),

@@ -108,7 +108,7 @@ impl Dataset {
     pub(crate) fn confirm_answerable(&self, when: When) -> Result<()> {
         let When::During(first, _) = when else { return Ok(()) };
         self.confirm_zone()?;
-        let mut rows = self.table().rows.of(Origin::History).flat_map(|chunk| &chunk.rows);
+        let mut rows = self.table().rows.all(Origin::History);
         let is_at_stake =
             |end: Instant| end <= first && first < self.table().convention.tick_after(end);
         if self.opened.learned.has_unknown_ends() && rows.any(|row| is_at_stake(row.end)) {

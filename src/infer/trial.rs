@@ -206,6 +206,6 @@ impl Trial {
 
 /// The run of the oldest stored version. Those before a history was lost speak for no job.
 fn first_kept_run(zipper: &Zipper) -> RunId {
-    let stored = zipper.table.rows.of(Origin::History).flat_map(|chunk| &chunk.rows);
+    let stored = zipper.table.rows.all(Origin::History);
     stored.map(|row| row.start).min().map_or(RunId(-1), |oldest| zipper.calendar.run_at(oldest))
 }

@@ -271,8 +271,7 @@ fn stand_ins(table: &Table, rules: &Rules, steps: &[Step], census: &ByDay<Census
     let missing = cadence::missing(&dates, &active, first.date, last.date);
     if rules.has_own_clock() {
         // Rows have days of their own, on which there need have been no run.
-        let own_times =
-            table.rows.of(Origin::Partition).flat_map(|chunk| &chunk.rows).map(|row| row.end);
+        let own_times = table.rows.all(Origin::Partition).map(|row| row.end);
         let reached = own_times.max().unwrap_or(last.from).max(last.from);
         found.retain(|step| {
             step.from < first.from

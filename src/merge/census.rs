@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::table::{ByDay, Chunk, Instant, Marks, Origin, Table};
+use crate::table::{ByDay, Chunk, DayCode, Instant, Marks, Origin, PackedRow, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Census {
@@ -14,25 +14,25 @@ pub struct Census {
 
 impl Census {
     pub fn of(table: &Table) -> ByDay<Census> {
-        let zone = table.convention.zone;
         let count = |mut days: ByDay<Census>, chunk: &Chunk| {
-            for row in chunk.rows.iter().filter(|row| !row.marks().contains(Marks::BAD_DATE)) {
-                let end = table.convention.half_open(row.end);
-                let is_closed = (end != Instant::OPEN) & !end.is_backdated();
-                if row.start.is_backdated() && !is_closed {
+            let is_readable = |row: &&PackedRow| !row.facts.marks().contains(Marks::BAD_DATE);
+            // Plain days are first counted as they are written, and each is then looked at once.
+            let mut written = ByDay::<[u32; 2]>::default();
+            for row in chunk.packed[..chunk.len()].iter().filter(is_readable) {
+                let Some([start, end]) = row.facts.days() else {
+                    let [start, end] = chunk.times.unpack(row.facts);
+                    Census::count(table, &mut days, start, [1, 0]);
+                    Census::count(table, &mut days, end, [0, 1]);
                     continue;
-                }
-                // An open row closes nothing on the day that it starts, which spares a branch.
-                let closed_at = std::hint::select_unpredictable(is_closed, end, row.start);
-                let opened_at = if row.start.is_backdated() { closed_at } else { row.start };
-                days.entry(zone.day(opened_at)).opened += u32::from(!row.start.is_backdated());
-                days.entry(zone.day(closed_at)).closed += u32::from(is_closed);
-                if table.convention.timed {
-                    for at in [opened_at, closed_at] {
-                        days.entry(zone.day(at))
-                            .add(&Census { times: Some((at, at)), ..Census::default() });
-                    }
-                }
+                };
+                // An open row ends no times on the day that it starts, which spares a branch.
+                let is_closed = end != DayCode::OPEN;
+                written.entry(start.day())[0] += 1;
+                written.entry(std::hint::select_unpredictable(is_closed, end, start).day())[1] +=
+                    u32::from(is_closed);
+            }
+            for (day, counts) in written.iter().filter(|(_, counts)| **counts != [0; 2]) {
+                Census::count(table, &mut days, day.start(), *counts);
             }
             days
         };
@@ -40,6 +40,20 @@ impl Census {
         chunks
             .fold(ByDay::default, count)
             .reduce(ByDay::default, |all, part| all.absorb(&part, Census::add))
+    }
+
+    /// Counts the rows that start at a written time, and those that end at it.
+    #[inline]
+    fn count(table: &Table, days: &mut ByDay<Census>, written: Instant, [starts, ends]: [u32; 2]) {
+        let convention = &table.convention;
+        let mut add = |at: Instant, opened: u32, closed: u32| {
+            if opened + closed > 0 && at != Instant::OPEN && !at.is_backdated() {
+                let times = convention.timed.then_some((at, at));
+                days.entry(convention.zone.day(at)).add(&Census { opened, closed, times });
+            }
+        };
+        add(written, starts, 0);
+        add(convention.half_open(written), 0, ends);
     }
 
     #[inline]

@@ -172,7 +172,7 @@ impl Zipper {
         for &id in table.index.rows(key) {
             let row = table.rows.get(id);
             match table.rows.origin(id) {
-                Origin::Partition if row.marks().contains(Marks::FILTERED) => {}
+                Origin::Partition if row.marks.contains(Marks::FILTERED) => {}
                 Origin::Partition => {
                     if let Some(step) = self.calendar.step_of_partition(row.start) {
                         let at = if self.rules.has_own_clock() { row.end } else { step.at };
@@ -180,19 +180,17 @@ impl Zipper {
                             row: id,
                             run: step.run,
                             at,
-                            marks: row.marks(),
+                            marks: row.marks,
                         });
                     }
                 }
-                Origin::History if row.marks().contains(Marks::BAD_DATE) => {
-                    rows.marks |= row.marks()
-                }
+                Origin::History if row.marks.contains(Marks::BAD_DATE) => rows.marks |= row.marks,
                 Origin::History => {
-                    rows.marks |= row.marks();
+                    rows.marks |= row.marks;
                     rows.stored.push(table.version(id));
                 }
                 Origin::Copy => rows.base.extend(
-                    Some(table.version(id)).filter(|_| !row.marks().contains(Marks::BAD_DATE)),
+                    Some(table.version(id)).filter(|_| !row.marks.contains(Marks::BAD_DATE)),
                 ),
             }
         }

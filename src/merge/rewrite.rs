@@ -37,7 +37,7 @@ impl NewRow {
     pub fn is_untouched(&self, table: &Table) -> bool {
         self.replaces.is_some_and(|row| {
             table.version(row) == self.version
-                && !table.rows.get(row).marks().contains(Marks::FLAG_MISMATCH)
+                && !table.rows.get(row).marks.contains(Marks::FLAG_MISMATCH)
         }) && self.number.is_none()
     }
 

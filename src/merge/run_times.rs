@@ -70,7 +70,7 @@ fn states(
 ) -> Vec<(usize, Option<RowId>)> {
     let is_arrival = |row: &RowId| {
         table.rows.origin(*row) == Origin::Partition
-            && !table.rows.get(*row).marks().contains(Marks::FILTERED)
+            && !table.rows.get(*row).marks.contains(Marks::FILTERED)
     };
     let run_of = |row: RowId| {
         dates.partition_point(|date| *date <= table.rows.get(row).start).saturating_sub(1)
@@ -96,7 +96,7 @@ fn states(
             states.push((absent, None));
         }
         next_run = Some(run + 1);
-        let state = row.filter(|row| !table.rows.get(*row).marks().contains(Marks::DELETE));
+        let state = row.filter(|row| !table.rows.get(*row).marks.contains(Marks::DELETE));
         let before = states.last().and_then(|(_, row)| *row);
         let is_same = before.zip(state).map_or(before == state, |(a, b)| table.same_values(a, b));
         if row.is_some() && !is_same {

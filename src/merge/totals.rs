@@ -119,7 +119,7 @@ impl Zipper {
     pub fn may_object(&self) -> bool {
         let table = &self.table;
         let run = |chunk: &Chunk| {
-            let first = chunk.rows.first().filter(|_| chunk.origin == Origin::Partition)?;
+            let first = chunk.rows().next().filter(|_| chunk.origin == Origin::Partition)?;
             Some(self.calendar.step_of_partition(first.start)?.run)
         };
         let runs: Vec<Option<RunId>> = table.rows.chunks.iter().map(run).collect();

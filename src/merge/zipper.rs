@@ -136,11 +136,7 @@ impl Zipper {
 fn run_dates(table: &Table, rules: &Rules, known: &Known) -> Vec<Instant> {
     if rules.day_column.is_some() {
         let mut seen = ByDay::<bool>::default();
-        table
-            .rows
-            .of(Origin::Partition)
-            .flat_map(|chunk| &chunk.rows)
-            .for_each(|row| *seen.entry(row.start.day()) = true);
+        table.rows.all(Origin::Partition).for_each(|row| *seen.entry(row.start.day()) = true);
         return seen.iter().filter(|(_, seen)| **seen).map(|(day, _)| day.start()).collect();
     }
     let of_run =
@@ -189,7 +185,7 @@ fn times_of_runs(
         // it.
         let length = if rules.runs == Runs::Hourly { Instant::HOUR } else { Instant::DAY };
         let zone = table.convention.zone;
-        let stored = table.rows.of(Origin::History).flat_map(|chunk| &chunk.rows);
+        let stored = table.rows.all(Origin::History);
         let latest =
             stored.map(|row| zone.local(row.start)).max().filter(|latest| !latest.is_backdated());
         let lag = match latest.zip(all_dates.first()) {

@@ -89,7 +89,8 @@ pub struct Size {
 
 impl Size {
     pub fn of_row(table: &Table, row: RowId) -> Size {
-        Size { rows: 1, bytes: table.rows.get(row).value_bytes() as u64 + 1 }
+        let (chunk, position) = table.rows.locate(row);
+        Size { rows: 1, bytes: chunk.value_bytes(position) as u64 + 1 }
     }
 
     pub fn add(&mut self, other: Size) {

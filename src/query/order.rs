@@ -80,13 +80,9 @@ impl Order {
 /// `None` if all keys are as long as each other, as codes and UUIDs are, whose bytes are their
 /// order.
 fn keys_by_value(table: &Table) -> Option<Vec<KeyId>> {
-    let lengths = table
-        .rows
-        .chunks
-        .par_iter()
-        .flat_map_iter(|chunk| chunk.keys.iter().map(|key| key.0.len()));
     let first = (table.key_count() > 0).then(|| table.key(KeyId(0)).0.len())?;
-    if lengths.all(|length| length == first) {
+    let mut filled = table.rows.chunks.iter().filter(|chunk| !chunk.is_empty());
+    if filled.all(|chunk| chunk.keys.one_length() == Some(first)) {
         return None;
     }
     let mut keys: Vec<KeyId> = (0..table.key_count()).map(KeyId).collect();

@@ -23,7 +23,7 @@ pub fn value(table: &Table, generated: &Generated, row: &NewRow, kept: Field) ->
     let stored = row.replaces.or(Some(version.row).filter(|_| is_restored));
     let old = stored.map(|stored| table.version(stored));
     let is_at_odds =
-        stored.is_some_and(|stored| table.rows.get(stored).marks().contains(Marks::FLAG_MISMATCH));
+        stored.is_some_and(|stored| table.rows.get(stored).marks.contains(Marks::FLAG_MISMATCH));
     let keeps_start = old.is_some_and(|old| old.start == version.start);
     let keeps_end = old.is_some_and(|old| old.end == version.end) && !is_at_odds;
     let word = |words: &[String; 2], is_yes: bool| Fill::Text(words[usize::from(!is_yes)].clone());

@@ -8,17 +8,9 @@ use super::day_memo::DayMemo;
 use crate::job::DateReading;
 use crate::table::record::Field;
 use crate::table::stamp::{self, FAR_FUTURE, Form};
-use crate::table::{Day, Instant, Marks, Place};
+use crate::table::{Day, DayCode, Facts, Instant, Marks, Place, Times, Zone};
 
 thread_local!(static MEMO: Cell<Option<DayMemo>> = const { Cell::new(None) });
-
-/// A row's two instants and its marks.
-#[derive(Clone, Copy, Debug)]
-pub struct Facts {
-    pub start: Instant,
-    pub end: Instant,
-    pub marks: Marks,
-}
 
 /// How a table's dates are read.
 #[derive(Clone, Copy, Debug)]
@@ -119,50 +111,51 @@ impl DateReader<'_> {
         fields: impl ExactSizeIterator<Item = [Field<'a>; 2]>,
         line: impl Fn(usize) -> u32,
         tally: &mut Tally,
-    ) -> Vec<Facts> {
-        let mut memo = MEMO.take().unwrap_or_default();
-        let zone = self.dates.zone;
-        let (far, mut all) = (FAR_FUTURE.day(), Vec::with_capacity(fields.len()));
+    ) -> (Vec<Facts>, Times) {
+        let (mut memo, mut times) = (MEMO.take().unwrap_or_default(), Times::default());
+        // Days stand for themselves only where no zone or marker of the table's own comes into it.
+        let has_plain_days = self.dates.zone == Zone::UTC && self.open_end.is_none();
         let (mut usual_open, mut open_rows, mut last_start) = (None, 0, Day(i32::MIN));
-        for (index, [start, end]) in fields.enumerate() {
+        let mut all = vec![Facts::default(); fields.len()];
+        for (index, ([start, end], facts)) in fields.zip(&mut all).enumerate() {
             // Open and closed rows come in no order, so the usual case has no branch on which.
-            if let (Some(usual), Some(first), Some(last)) =
-                (usual_open, memo.day(start.0), memo.day(end.0))
-                && (first < far) & ((last == usual) | (last < far))
+            if let Some(usual) = usual_open
+                && let (Some(first), Some(last)) = (memo.day(start.0), memo.day(end.0))
+                && (first.code != DayCode::OPEN)
+                    & ((last.day == usual) | (last.code != DayCode::OPEN))
             {
-                (open_rows, last_start) =
-                    (open_rows + u64::from(last == usual), last_start.max(first));
-                let end = std::hint::select_unpredictable(
-                    last == usual,
-                    Instant::OPEN,
-                    zone.start_of(last),
-                );
-                all.push(Facts { start: zone.start_of(first), end, marks: Marks::empty() });
+                open_rows += u64::from(last.code == DayCode::OPEN);
+                last_start = last_start.max(first.day);
+                *facts = Facts::of_days(first.code, last.code);
                 continue;
             }
-            all.push(self.interval([start, end], line(index), tally));
-            if usual_open.is_none() && self.open_end.is_none() {
-                usual_open = tally
-                    .open_ends
-                    .first()
-                    .map(|(marker, _)| memo.day(marker).unwrap_or(Day::LAST));
+            *facts = self.interval([start, end], line(index), &mut times, tally);
+            if usual_open.is_none() && has_plain_days {
+                let marker = tally.open_ends.first().map(|(marker, _)| memo.day(marker));
+                usual_open = marker.map(|marker| marker.map_or(Day::LAST, |known| known.day));
             }
         }
         tally.open_ends.iter_mut().take(1).for_each(|(_, rows)| *rows += open_rows);
         tally.last_start =
-            tally.last_start.max((last_start.0 > i32::MIN).then(|| zone.start_of(last_start)));
+            tally.last_start.max((last_start.0 > i32::MIN).then(|| last_start.start()));
         MEMO.set(Some(memo));
-        all
+        (all, times)
     }
 
     #[inline(never)]
-    fn interval(&self, [start, end]: [Field; 2], line: u32, tally: &mut Tally) -> Facts {
+    fn interval(
+        &self,
+        [start, end]: [Field; 2],
+        line: u32,
+        times: &mut Times,
+        tally: &mut Tally,
+    ) -> Facts {
         let (first, last) = (self.start(start, line, tally), self.end(end, line, tally));
         if let Some((start, end)) = first.zip(last) {
-            return Facts { start, end, marks: Marks::empty() };
+            return times.pack(start, end);
         }
         Oddity::note(&mut tally.bad_date, line, &if first.is_none() { start } else { end }.bytes());
-        Facts { start: Instant::UNKNOWN, end: Instant::UNKNOWN, marks: Marks::BAD_DATE }
+        times.pack(Instant::UNKNOWN, Instant::UNKNOWN).marked(Marks::BAD_DATE)
     }
 
     #[inline]

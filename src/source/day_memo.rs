@@ -1,44 +1,57 @@
 //! Remembers the days that short texts stand for, since a column repeats the same few dates.
 
-use crate::table::Day;
-use crate::table::stamp::{self, Form};
+use crate::table::stamp::{self, FAR_FUTURE, Form};
+use crate::table::{Day, DayCode};
 
 const SLOT_BITS: u32 = 13;
 
-/// The first and last eight bytes of a text of 8 to 16, which with its length are all of it.
+/// A day and its code, which in the far future is the open end's.
 #[derive(Clone, Copy)]
-struct Slot {
-    ends: [u64; 2],
-    len: u32,
-    day: Day,
+pub struct KnownDay {
+    pub day: Day,
+    pub code: DayCode,
 }
 
-pub struct DayMemo(Box<[Slot]>);
+/// The first and last eight bytes of a text of 8 to 16, which with its length are all of it.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Slot {
+    ends: [u64; 2],
+    len: usize,
+    known: KnownDay,
+}
+
+pub struct DayMemo(Vec<Slot>);
 
 impl Default for DayMemo {
     fn default() -> Self {
-        DayMemo(vec![Slot { ends: [0; 2], len: 0, day: Day(0) }; 1 << SLOT_BITS].into())
+        let known = KnownDay { day: Day::LAST, code: DayCode::OPEN };
+        DayMemo(vec![Slot { ends: [0; 2], len: 0, known }; 1 << SLOT_BITS])
     }
 }
 
 impl DayMemo {
     /// The day, if `text` is plainly a date: one with no time, no offset and no doubt of its order.
     #[inline(always)]
-    pub fn day(&mut self, text: &[u8]) -> Option<Day> {
+    pub fn day(&mut self, text: &[u8]) -> Option<KnownDay> {
         let ends =
             [u64::from_le_bytes(*text.first_chunk()?), u64::from_le_bytes(*text.last_chunk()?)];
         let slot =
             &mut self.0[(ends[1].wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize];
-        if slot.ends != ends || slot.len as usize != text.len() {
-            *slot = Slot { ends, len: text.len() as u32, day: read(text)? };
+        if (slot.ends[0] ^ ends[0]) | (slot.ends[1] ^ ends[1]) | (slot.len ^ text.len()) as u64 != 0
+        {
+            *slot = Slot { ends, len: text.len(), known: read(text)? };
         }
-        Some(slot.day)
+        Some(slot.known)
     }
 }
 
-#[inline(never)]
-fn read(text: &[u8]) -> Option<Day> {
+#[cold]
+fn read(text: &[u8]) -> Option<KnownDay> {
     let stamp = stamp::parse(Some(text).filter(|text| text.len() <= 16)?, Default::default())?;
-    (stamp.form == Form::Plain && stamp.offset.is_none() && stamp.wall.is_midnight())
-        .then(|| stamp.wall.day())
+    if stamp.form != Form::Plain || stamp.offset.is_some() || !stamp.wall.is_midnight() {
+        return None;
+    }
+    let code = if stamp.wall >= FAR_FUTURE { DayCode::OPEN } else { DayCode::of(stamp.wall)? };
+    Some(KnownDay { day: stamp.wall.day(), code })
 }

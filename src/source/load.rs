@@ -6,27 +6,34 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rayon::prelude::*;
 
+use super::focus::{Focus, KeyFilter, OnKey};
 use super::history_columns::dated_fields;
-use super::scan::{Focus, Found, Keep, RowsOf, Scanned, Scanner};
+use super::piece::{FileRead, Piece, Span};
+use super::row_facts::RowsOf;
+use super::scan::{Keep, Scanner};
 use super::shape::{Shape, Take};
 use super::{HistoryColumns, Input, Partition, Progress, Sample, TableFiles, Tally};
 use crate::job::{Expression, Feed, Job, RecordPlan};
-use crate::table::{Block, Chunk, Column, Index, Instant, Key, Marks, Origin, Rows, Table, record};
+use crate::table::{Chunk, Column, Index, Instant, Key, Marks, Origin, Rows, Table, record};
 use crate::words::{Result, source as say};
 
 /// A history smaller than this is loaded whole, whatever the command.
 const WORTH_FOCUSING: u64 = 512 << 10;
+/// Less text than this is held, so that it is still there if its files are replaced.
+const WORTH_LEAVING: u64 = 64 << 20;
 
 /// What a command needs of a table.
 #[derive(Clone)]
 pub enum Need<'a> {
     Everything,
+    /// Everything, though the partitions' text only as it is looked at, where there is much of it.
+    Browsing,
     /// Every row's key, dates and digest, and text only where those leave a doubt.
     Verdict,
     /// The stored rows; the partitions only if there is no history.
     History,
     /// The stored rows in focus; the partitions only if there is no history.
-    Stored(Focus<'a>),
+    Stored(&'a dyn Focus),
     /// The partitions with these dates, and the chains that they can touch.
     Partitions(RangeInclusive<Instant>),
 }
@@ -40,49 +47,12 @@ pub struct Loaded {
     pub spans: Vec<Vec<Span>>,
 }
 
-/// Where a block of a text file is. It begins where the one before it ends.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Span {
-    /// None if no line begins in it.
-    pub end: Option<u64>,
-    pub lines_before: u64,
-    /// Whether each of its lines is a record as it stands.
-    pub is_plain: bool,
-}
-
-/// One block of a file, scanned.
-pub struct Piece {
-    pub(super) block: Block,
-    pub(super) scanned: Scanned,
-    pub(super) lines: u64,
-    pub(super) span: Span,
-}
-
-/// A file, and what its rows are.
-pub struct FileRead<'a> {
-    input: &'a Input,
-    pub(super) shape: Shape,
-    pub(super) rows_of: RowsOf,
-    pub(super) scanner: Scanner<'a>,
-    pub(super) progress: &'a Progress,
-    /// The size of all the files that are read with it.
-    pub(super) total_size: u64,
-}
-
-impl FileRead<'_> {
-    /// Scans a file's own lines. `None` if they are not all records as they stand.
-    pub(super) fn scan_lines(&self, text: &[u8], header: &[u8]) -> Result<Option<Scanned>> {
-        self.scanner.scan_lines(text, self.shape.width, header, self.rows_of)
-    }
-
-    pub(super) fn scan_records(&self, text: &[u8], lines: &[u32]) -> Result<Scanned> {
-        self.scanner.scan_records(text, self.shape.record_width(), lines, self.rows_of)
-    }
-}
-
 pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> Result<Loaded> {
     let plan = RecordPlan::of(job);
-    let keep = if matches!(need, Need::Verdict) { Keep::OnDemand } else { Keep::All };
+    // The digest does not cover untracked columns, so comparing those takes every row's text.
+    let spares_text = !job.schema.has_untracked();
+    let keep =
+        if matches!(need, Need::Verdict) && spares_text { Keep::OnDemand } else { Keep::All };
     let scanner = Scanner::new(job, &plan, keep);
     let read = |input, shape, rows_of| FileRead {
         input,
@@ -99,7 +69,7 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
             job.rules.day_column.is_some()
                 || partition.date.is_none_or(|date| dates.contains(&date))
         }
-        Need::Everything | Need::Verdict => true,
+        Need::Everything | Need::Browsing | Need::Verdict => true,
     };
     let mut partitions = Vec::new();
     for partition in
@@ -112,7 +82,10 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
             RowsOf { origin: Origin::Partition, date: partition.date, marks },
         ));
     }
-    let base = if matches!(need, Need::Everything | Need::Verdict) {
+    if matches!(need, Need::Browsing) && spares_text && size(&partitions) >= WORTH_LEAVING {
+        partitions.iter_mut().for_each(|read| read.scanner.keep = Keep::Costly);
+    }
+    let base = if matches!(need, Need::Everything | Need::Browsing | Need::Verdict) {
         files.base_copy()?
     } else {
         Vec::new()
@@ -138,7 +111,7 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
             let mut arrivals = Loading::default();
             arrivals.add(partitions, progress)?;
             let keys = KeyFilter::of(&arrivals.rows);
-            let focus = |key: Key, _, _| keys.may_hold(key).into();
+            let focus = OnKey(|key: Key| keys.may_hold(key));
             loading.add(focused(history, &focus, Keep::Rewritable), progress)?;
             loading.rows.chunks.append(&mut arrivals.rows.chunks);
             loading.partition_tally = arrivals.partition_tally;
@@ -163,13 +136,8 @@ pub fn load_sample(history: &Sample, partitions: &Sample, job: &Job) -> Result<L
             }
             let lines: Vec<u32> = rows.iter().map(|row| *row as u32 + 1).collect();
             let scanned = scanner.scan_records(&text, fields.len(), &lines, rows_of)?;
-            let piece = Piece {
-                block: Block::held(Bytes::from(text)),
-                scanned,
-                lines: 0,
-                span: Span::default(),
-            };
-            loading.push(piece, rows_of.origin, &"".into());
+            let piece = Piece::held(scanned, Bytes::from(text), &scanner);
+            loading.push(piece, rows_of.origin, fields.len() - job.schema.values.len(), &"".into());
             Ok(())
         };
     if !history.is_empty() {
@@ -253,11 +221,9 @@ fn size(reads: &[FileRead]) -> u64 {
     reads.iter().map(|read| read.input.source.size()).sum()
 }
 
-fn focused<'a>(reads: Vec<FileRead<'a>>, focus: Focus<'a>, keep: Keep) -> Vec<FileRead<'a>> {
-    let narrow = |read: FileRead<'a>| FileRead {
-        scanner: Scanner { focus: Some(focus), keep, ..read.scanner },
-        ..read
-    };
+fn focused<'a>(reads: Vec<FileRead<'a>>, focus: &'a dyn Focus, keep: Keep) -> Vec<FileRead<'a>> {
+    let narrow =
+        |read: FileRead<'a>| FileRead { scanner: read.scanner.focused(focus, keep), ..read };
     reads.into_iter().map(narrow).collect()
 }
 
@@ -288,30 +254,32 @@ impl Loading {
             if read.rows_of.origin == Origin::History {
                 self.spans.push(pieces.iter().map(|piece| piece.span).collect());
             }
-            pieces.into_iter().for_each(|piece| self.push(piece, read.rows_of.origin, &file));
+            let tail = read.shape.record_width() - read.scanner.job.schema.values.len();
+            pieces.into_iter().for_each(|piece| self.push(piece, read.rows_of.origin, tail, &file));
         }
         Ok(())
     }
 
-    fn push(&mut self, Piece { block, scanned, span, .. }: Piece, origin: Origin, file: &Arc<str>) {
-        let (block, lines_before) = (Arc::new(block), span.lines_before);
+    /// Each record has `tail` fields after its value columns.
+    fn push(&mut self, piece: Piece, origin: Origin, tail: usize, file: &Arc<str>) {
+        let lines_before = piece.span.lines_before;
         match origin {
-            Origin::History => self.tally.add(scanned.tally, file, lines_before),
-            Origin::Partition => self.partition_tally.add(scanned.tally, file, lines_before),
+            Origin::History => self.tally.add(piece.tally, file, lines_before),
+            Origin::Partition => self.partition_tally.add(piece.tally, file, lines_before),
             Origin::Copy => {}
         }
-        for Found { rows, keys, lines, span, offsets } in scanned.chunks {
-            let (file, block) = (file.clone(), block.clone());
+        for (found, held, original) in piece.chunks {
             self.rows.chunks.push(Chunk {
+                packed: found.packed.into(),
                 origin,
-                file,
+                tail: tail as u32,
+                held,
+                times: found.times,
+                keys: found.keys,
+                file: file.clone(),
                 lines_before,
-                block,
-                span,
-                keys,
-                rows,
-                lines,
-                offsets,
+                lines: found.lines,
+                original,
             });
         }
     }
@@ -330,31 +298,5 @@ impl Loading {
             convention: job.convention.clone(),
         };
         Ok(Loaded { table, tally, partition_tally, spans })
-    }
-}
-
-/// The keys of some partitions, and a few others by chance.
-struct KeyFilter(Vec<u64>);
-
-impl KeyFilter {
-    fn of(rows: &Rows) -> KeyFilter {
-        let mut filter = KeyFilter(vec![0; rows.count(Origin::Partition).next_power_of_two()]);
-        for key in rows.chunks.iter().flat_map(|chunk| chunk.keys.iter()) {
-            let (word, bit) = filter.slot(key);
-            filter.0[word] |= bit;
-        }
-        filter
-    }
-
-    #[inline]
-    fn slot(&self, key: Key) -> (usize, u64) {
-        let hash = key.rough_hash().0;
-        ((hash >> 26) as usize & (self.0.len() - 1), 1 << (hash >> 53 & 63))
-    }
-
-    #[inline]
-    fn may_hold(&self, key: Key) -> bool {
-        let (word, bit) = self.slot(key);
-        self.0[word] & bit != 0
     }
 }

@@ -4,6 +4,7 @@ mod columnar;
 mod content;
 mod dates;
 mod day_memo;
+mod focus;
 mod history_columns;
 mod input;
 mod json;
@@ -13,7 +14,10 @@ mod load;
 pub mod locate;
 mod partition_columns;
 pub mod path_dates;
+mod piece;
 mod progress;
+mod records;
+mod row_facts;
 mod sample;
 mod scan;
 mod shape;
@@ -22,14 +26,15 @@ pub mod text;
 
 pub use columnar::{ColumnarFile, is_guarding};
 pub use dates::Tally;
+pub use focus::{Interest, OnDates, OnKey};
 pub use history_columns::HistoryColumns;
 pub use input::{Input, Options};
-pub use load::{Loaded, Need, Span, load, load_sample};
+pub use load::{Loaded, Need, load, load_sample};
 pub use locate::Location;
 pub use partition_columns::{Partition, PartitionColumns};
+pub use piece::Span;
 pub use progress::Progress;
 pub use sample::{Pick, Sample};
-pub use scan::Interest;
 pub use table_files::TableFiles;
 
 use crate::table::Zone;
@@ -60,7 +65,7 @@ pub trait Source: Send + Sync {
     fn sample(&self, pick: Pick, shape: &shape::Shape, zone: Option<Zone>) -> Result<Vec<u8>>;
 
     /// All its rows, scanned a block at a time.
-    fn load(&self, read: &load::FileRead) -> Result<Vec<load::Piece>>;
+    fn load(&self, read: &piece::FileRead) -> Result<Vec<piece::Piece>>;
 
     fn as_parquet(&self) -> Option<&ColumnarFile> {
         None

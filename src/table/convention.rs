@@ -76,12 +76,16 @@ impl Default for Convention {
 
 impl Convention {
     /// The first instant at which a version with this written end is no longer valid.
-    #[inline]
+    #[inline(always)]
     pub fn half_open(&self, written: Instant) -> Instant {
-        if self.ends == Ends::Exclusive || written == Instant::OPEN {
-            written
-        } else {
-            self.tick_after(written)
+        match (self.ends, self.tick) {
+            (Ends::Exclusive, _) => written,
+            // The open end is the largest instant and stays so, which spares a branch on it.
+            (_, Tick::Micros(micros)) if self.zone == Zone::UTC || self.timed => {
+                Instant(written.0.saturating_add(micros))
+            }
+            _ if written == Instant::OPEN => written,
+            _ => self.tick_after(written),
         }
     }
 
@@ -96,7 +100,7 @@ impl Convention {
     }
 
     /// A tick is taken on the zone's clocks, where not every day has 24 hours.
-    #[inline]
+    #[inline(never)]
     pub fn tick_after(&self, instant: Instant) -> Instant {
         if self.zone == Zone::UTC || self.timed {
             return self.tick.after(instant);

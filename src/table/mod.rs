@@ -1,10 +1,13 @@
 //! What a zipper table is: time, conventions, columns, rows and chains. No I/O.
 
+mod chunk;
 mod convention;
 mod dialect;
+mod facts;
 mod garble;
 mod index;
 pub mod key;
+mod key_list;
 pub mod names;
 pub mod record;
 mod rows;
@@ -19,12 +22,15 @@ pub mod value;
 mod version;
 mod zone;
 
+pub use chunk::{Chunk, Original, Reread};
 pub use convention::{Convention, Ends, Tick};
 pub use dialect::{Codec, Dialect, Quoting};
+pub use facts::{DayCode, Facts, Marks, PackedRow, Row, Times};
 pub use garble::{ColumnPair, Garble};
 pub use index::{Index, KeyId};
 pub use key::Key;
-pub use rows::{Block, Chunk, Keys, Marks, Origin, Place, Row, RowId, Rows};
+pub use key_list::Keys;
+pub use rows::{Origin, Place, RowId, Rows};
 pub use schema::{Column, Generated, NameIndex, OnChange, Role, Schema};
 pub use series::{ByDay, Ordinal, Series};
 pub use spelling::Spelling;

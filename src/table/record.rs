@@ -74,6 +74,27 @@ pub fn length(text: &[u8]) -> usize {
     }
 }
 
+/// A record without so many of its last fields.
+#[inline]
+pub fn without_last(mut record: &[u8], fields: usize) -> &[u8] {
+    for _ in 0..fields {
+        let last = memchr::memrchr2(b',', b'"', record).unwrap_or(0);
+        let comma = if record.get(last) == Some(&b'"') { last_comma(record) } else { last };
+        record = &record[..comma];
+    }
+    record
+}
+
+/// Where the last comma outside quotes is.
+fn last_comma(record: &[u8]) -> usize {
+    let mut quoted = false;
+    let is_separator = |byte: &u8| {
+        quoted ^= *byte == b'"';
+        *byte == b',' && !quoted
+    };
+    record.iter().rposition(is_separator).unwrap_or(0)
+}
+
 /// The records of `text`, each of which ends in a newline there.
 pub fn records(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {

@@ -80,7 +80,7 @@ impl Table {
         chain.clear();
         let rows = self.index.rows(key).iter().filter(|&&row| self.rows.origin(row) == origin);
         chain.extend(
-            rows.filter(|&&row| !self.rows.get(row).marks().contains(Marks::BAD_DATE))
+            rows.filter(|&&row| !self.rows.get(row).marks.contains(Marks::BAD_DATE))
                 .map(|&row| self.version(row)),
         );
         chain.sort_unstable();
@@ -90,7 +90,7 @@ impl Table {
     #[inline]
     pub fn is_delete_marker(&self, version: &Version) -> bool {
         self.schema.delete_marker().is_some()
-            && self.rows.get(version.row).marks().contains(Marks::DELETE)
+            && self.rows.get(version.row).marks.contains(Marks::DELETE)
     }
 
     /// Whether two rows of one key agree in every tracked column.

@@ -123,7 +123,7 @@ impl App {
             };
             let location =
                 Location::find(opening.path.as_deref(), &opening.flags)?.unwrap_or_else(sample);
-            match Dataset::load(location, Need::Everything, progress) {
+            match Dataset::load(location, Need::Browsing, progress) {
                 Ok(dataset) => {
                     let doubt = is_first.then(|| opening.doubt(&dataset)).flatten();
                     Ok(Done::Loaded(dataset.into(), opening.into(), doubt))

@@ -80,7 +80,7 @@ pub fn is_loaded_twice(zipper: &Zipper, run: RunId) -> bool {
         zipper.calendar.step_of_partition(row.start).is_some_and(|step| step.run == run)
     };
     let keys = table.rows.of(Origin::Partition).flat_map(|chunk| {
-        (0..chunk.rows.len()).filter(|&at| is_of_run(&chunk.rows[at])).map(|at| chunk.keys.get(at))
+        (0..chunk.len()).filter(|&at| is_of_run(&chunk.row(at))).map(|at| chunk.keys.get(at))
     });
     let is_doubled = |key: KeyId| {
         zipper.gather(key, &mut rows);

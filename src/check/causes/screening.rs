@@ -92,7 +92,7 @@ fn sound_but_unmatched(search: &Search, scenario: &Scenario, audit: &Audit) -> V
         scenario.mistakes.iter().any(touches_all) || zipper.rules.day_column.is_some();
     // Where a path dates its file, a chunk's first row speaks for the rest.
     let is_in_mistake = |chunk: &crate::table::Chunk| {
-        let first = chunk.rows.first().filter(|_| chunk.origin == Origin::Partition);
+        let first = chunk.rows().next().filter(|_| chunk.origin == Origin::Partition);
         let step = first.and_then(|first| zipper.calendar.step_of_partition(first.start));
         step.is_some_and(|step| {
             scenario.mistakes.iter().any(|mistake| (mistake.run..=mistake.last).contains(&step.run))

@@ -249,8 +249,8 @@ pub fn has_left_rows(zipper: &Zipper, run: RunId, count: usize) -> bool {
     {
         return false;
     }
-    let rows = zipper.table.rows.of(Origin::History).flat_map(|chunk| &chunk.rows);
-    rows.filter(|row| row.start == step.at && !row.marks().contains(Marks::BAD_DATE))
+    let rows = zipper.table.rows.all(Origin::History);
+    rows.filter(|row| row.start == step.at && !row.marks.contains(Marks::BAD_DATE))
         .nth(count - 1)
         .is_some()
 }

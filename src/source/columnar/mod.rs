@@ -19,11 +19,11 @@ use rayon::prelude::*;
 
 use self::print::Printing;
 use super::content::Content;
-use super::load::{FileRead, Piece, Span};
+use super::piece::{FileRead, Piece, Span};
 use super::shape::{Shape, Take};
 use super::text::Budget;
 use super::{Head, Options, Pick, Source};
-use crate::table::{Block, Origin, Row, Zone, record};
+use crate::table::{Origin, PackedRow, Zone, record};
 use crate::words::{Error, Result, source as say};
 
 const BATCH_ROWS: usize = 4096;
@@ -299,8 +299,9 @@ impl Source for ColumnarFile {
 
     fn load(&self, read: &FileRead) -> Result<Vec<Piece>> {
         let (job, shape) = (read.scanner.job, &read.shape);
-        self.budget
-            .allow(self.rows.saturating_mul((shape.record_width() + size_of::<Row>()) as u64))?;
+        self.budget.allow(
+            self.rows.saturating_mul((shape.record_width() + size_of::<PackedRow>()) as u64),
+        )?;
         let has_days =
             read.rows_of.origin != Origin::Partition && !job.convention.start_spelling.has_time();
         let as_days = if has_days { &shape.take[job.schema.values.len()..] } else { &[] };
@@ -310,14 +311,11 @@ impl Source for ColumnarFile {
             read.progress.advance(self.size() * batch.num_rows() as u64 / self.rows.max(1))?;
             let (text, lines) = printing.records(&batch, shape)?;
             self.budget.allow(printed.fetch_add(text.len() as u64, Relaxed) + text.len() as u64)?;
-            let mut scanned = read.scan_records(&text, &lines)?;
-            let block =
-                Block::held(Bytes::copy_from_slice(&scanned.focused_text.take().unwrap_or(text)));
+            let scanned = read.scan_records(&text, &lines)?;
             Ok(Piece {
-                block,
-                scanned,
                 lines: batch.num_rows() as u64,
                 span: Span { lines_before, ..Span::default() },
+                ..Piece::held(scanned, Bytes::copy_from_slice(&text), &read.scanner)
             })
         })?;
         if pieces.iter().map(|piece| piece.lines).sum::<u64>() != self.rows {

@@ -16,10 +16,9 @@ use super::split::{Stop, Syntax};
 use crate::source::content::{Content, Reader};
 use crate::source::dates::Oddity;
 use crate::source::limits;
-use crate::source::load::{FileRead, Piece, Span};
-use crate::source::scan::Keep;
+use crate::source::piece::{Again, FileRead, Piece, Span};
 use crate::source::shape::Shape;
-use crate::table::Block;
+
 use crate::words::{Ask, Error, source as say};
 
 /// A block and its separators fit in a core's own cache. With its slack and the allocator's header
@@ -135,7 +134,7 @@ impl Blocks {
         let as_it_stands =
             if may_stand { read.scan_lines(&raw, &self.syntax.header)? } else { None };
         let is_plain = as_it_stands.is_some();
-        let (text, mut scanned, lines) = match as_it_stands {
+        let (text, scanned, lines) = match as_it_stands {
             Some(scanned) => {
                 let lines = scanned.tally.rows;
                 (raw, scanned, lines)
@@ -150,13 +149,21 @@ impl Blocks {
             }
         };
         let blocks = self.clone();
-        let reload = Box::new(move || blocks.records_again(range.clone(), is_plain));
-        let block = match scanned.focused_text.take() {
-            Some(focused) => Block::excerpt(Bytes::copy_from_slice(&focused), reload),
-            None if read.scanner.keep == Keep::OnDemand => Block::on_demand(reload),
-            None => Block::held(text),
+        // The file's last line may have been given its newline, which the file does not have.
+        let again = match end.filter(|end| is_plain && *end < self.content.len()) {
+            Some(end) => {
+                let start = end - text.len() as u64;
+                let in_file =
+                    move |part: Range<usize>| start + part.start as u64..start + part.end as u64;
+                Again::InParts(Arc::new(move |part| blocks.content.read(in_file(part)).ok()))
+            }
+            None => Again::Whole(Arc::new(move |part| {
+                let records = blocks.records_again(range.clone(), is_plain)?;
+                (part.end <= records.len()).then(|| records.slice(part))
+            })),
         };
-        Ok(Piece { block, scanned, lines, span: Span { end, lines_before: 0, is_plain } })
+        let span = Span { end, lines_before: 0, is_plain };
+        Ok(Piece { lines, span, ..Piece::new(scanned, text, read.scanner.keep, again) })
     }
 
     fn records_again(&self, range: Range<u64>, is_plain: bool) -> Option<Bytes> {

@@ -25,7 +25,7 @@ pub use split::Splitter;
 use split::{Stop, Syntax};
 
 use super::content::Content;
-use super::load::{FileRead, Piece};
+use super::piece::{FileRead, Piece};
 use super::shape::Shape;
 use super::{Head, Options, Pick, Source};
 use crate::table::{Dialect, Quoting, Zone, record};

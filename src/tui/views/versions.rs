@@ -25,7 +25,7 @@ pub fn unreadable(explorer: &Explorer, key: KeyId) -> impl Iterator<Item = RowId
         .iter()
         .copied()
         .filter(|_| explorer.scene.is_stored() && explorer.scene.data.confirm_dates().is_err());
-    rows.filter(|&row| table.rows.get(row).marks().contains(Marks::BAD_DATE))
+    rows.filter(|&row| table.rows.get(row).marks.contains(Marks::BAD_DATE))
 }
 
 /// For a key's title: how many versions it has, and what is wrong with it.
@@ -127,7 +127,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
         for (index, version) in chain.iter().enumerate().skip(first).take(room) {
             let is_odd = odd.binary_search(version).is_ok()
                 || lane.faulty.binary_search(version).is_ok()
-                || table.rows.get(version.row).marks().contains(Marks::FLAG_MISMATCH);
+                || table.rows.get(version.row).marks.contains(Marks::FLAG_MISMATCH);
             let (glyph, style) = match (is_odd, tint) {
                 (true, Some(tint)) => ("+", tint),
                 (true, None) if scene.is_repair() => ("+", theme.open()),

@@ -1,0 +1,184 @@
+//! Reads each record's dates and marks, as the job's rules give them.
+
+use super::dates::{DateReader, Tally};
+use super::records::{Record, Records};
+use crate::job::{Extra, Job, RecordPlan};
+use crate::table::record::Field;
+use crate::table::{Column, Facts, Generated, Instant, Marks, Origin, Role, Times, stamp, value};
+use crate::words::{Result, source as say};
+
+/// Whose rows a file holds.
+#[derive(Clone, Copy, Debug)]
+pub struct RowsOf {
+    pub origin: Origin,
+    /// The date in a partition's path.
+    pub date: Option<Instant>,
+    /// The marks that every row has.
+    pub marks: Marks,
+}
+
+impl RowsOf {
+    pub fn stored(origin: Origin) -> RowsOf {
+        RowsOf { origin, date: None, marks: Marks::empty() }
+    }
+}
+
+/// Where a partition's record has what the rules ask of it.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Extras {
+    filter: Option<Column>,
+    delete: Option<Column>,
+    created: Option<Column>,
+    day: Option<Column>,
+    start: Option<Column>,
+}
+
+#[derive(Clone, Copy)]
+pub struct FactReader<'a> {
+    job: &'a Job,
+    dates: DateReader<'a>,
+    extras: Extras,
+    /// Whether generated ids are noted, to find those that repeat.
+    pub notes_ids: bool,
+}
+
+impl<'a> FactReader<'a> {
+    pub fn new(job: &'a Job, plan: &RecordPlan) -> Self {
+        let open_end =
+            job.convention.open_end.as_deref().filter(|end| !stamp::is_far_future(end.as_bytes()));
+        let extras = Extras {
+            filter: plan.column(Extra::Filter),
+            delete: plan.column(Extra::Delete),
+            created: plan.column(Extra::Created),
+            day: plan.column(Extra::Day),
+            start: plan.column(Extra::Start),
+        };
+        FactReader {
+            job,
+            dates: DateReader { dates: job.dates(), open_end },
+            extras,
+            notes_ids: true,
+        }
+    }
+
+    #[inline(never)]
+    pub fn of_stored(
+        &self,
+        records: Records,
+        line: impl Fn(usize) -> u32,
+        tally: &mut Tally,
+    ) -> (Vec<Facts>, Times) {
+        let (mut facts, times) = self.dates.intervals(records.intervals(), line, tally);
+        if self.job.schema.has_generated() {
+            self.read_generated(records, &mut facts, &times, tally);
+        }
+        (facts, times)
+    }
+
+    #[inline(never)]
+    pub fn of_partition(
+        &self,
+        records: Records,
+        line: impl Fn(usize) -> u32,
+        rows_of: RowsOf,
+        tally: &mut Tally,
+    ) -> Result<(Vec<Facts>, Times)> {
+        let mut times = Times::default();
+        let mut each = records
+            .iter()
+            .enumerate()
+            .map(|(index, record)| self.arrival(&record, line(index), rows_of, &mut times, tally));
+        let facts = if self.extras == Extras::default() {
+            vec![each.next().transpose()?.unwrap_or_default(); records.len()]
+        } else {
+            each.collect::<Result<_>>()?
+        };
+        Ok((facts, times))
+    }
+
+    /// Marks the delete markers, and the rows whose flag or copy of the end contradicts their end.
+    fn read_generated(
+        &self,
+        records: Records,
+        facts: &mut [Facts],
+        times: &Times,
+        tally: &mut Tally,
+    ) {
+        for (column, role) in self.job.schema.columns().zip(self.job.schema.roles()) {
+            let Role::Generated(generated) = role else { continue };
+            if Some(column) == self.job.schema.row_id() && self.notes_ids {
+                let ids =
+                    records.iter().map(|record| record.field(column)).filter(|id| !id.is_null());
+                tally.ids.extend(ids.map(Field::hash));
+            }
+            for (record, facts) in records.iter().zip(facts.iter_mut()) {
+                let (value, is_open) =
+                    (record.field(column).bytes(), times.unpack(*facts)[1] == Instant::OPEN);
+                let says =
+                    |word: &str| *value == *word.as_bytes() || value::truth(&value) == Some(true);
+                let is_at_odds = match generated {
+                    Generated::DeleteMarker([yes, _]) => {
+                        if says(yes) {
+                            *facts = facts.marked(Marks::DELETE);
+                        }
+                        false
+                    }
+                    Generated::SurrogateKey => {
+                        let number = str::from_utf8(&value).ok().and_then(|text| text.parse().ok());
+                        tally.highest_surrogate = tally.highest_surrogate.max(number.unwrap_or(0));
+                        false
+                    }
+                    Generated::CurrentFlag([yes, no]) => {
+                        (*value != *no.as_bytes() && says(yes)) != is_open
+                    }
+                    Generated::CopyOfEnd { .. } => {
+                        (value.is_empty() || stamp::is_far_future(&value)) != is_open
+                    }
+                    _ => break,
+                };
+                if is_at_odds && !facts.marks().contains(Marks::BAD_DATE) {
+                    *facts = facts.marked(Marks::FLAG_MISMATCH);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn arrival(
+        &self,
+        record: &Record,
+        line: u32,
+        rows_of: RowsOf,
+        times: &mut Times,
+        tally: &mut Tally,
+    ) -> Result<Facts> {
+        let (zone, extras) = (self.dates.dates.zone, &self.extras);
+        let mut instant = |column: Column| {
+            let bad_date = || {
+                say::bad_date(record.field(column).value().unwrap_or("NULL".into())).on_line(line)
+            };
+            self.dates.start(record.field(column), line, tally).ok_or_else(bad_date)
+        };
+        let mut marks = rows_of.marks;
+        if let Some(column) = extras.filter {
+            marks.set(Marks::FILTERED, value::truth(record.field(column).0) != Some(true));
+        }
+        if let Some((column, deletes)) = extras.delete.zip(self.job.rules.deletes.as_ref()) {
+            marks.set(Marks::DELETE, deletes.matches(&record.field(column).value()));
+        }
+        let path_date = rows_of.date.unwrap_or(Instant::UNKNOWN);
+        let (date, mut own_time) = match extras.day {
+            Some(column) => instant(column).map(|dated| (zone.day(dated).start(), dated))?,
+            None => (path_date, zone.instant(path_date)),
+        };
+        if let Some(column) = extras.start.filter(|_| !marks.contains(Marks::FILTERED)) {
+            own_time = instant(column)?;
+        }
+        if let Some(column) = extras.created {
+            let created =
+                record.field(column).value().and_then(|text| self.dates.dates.wall(&text));
+            marks.set(Marks::LEFT_OUT, created.is_none_or(|created| created.day() > date.day()));
+        }
+        Ok(times.pack(date, own_time).marked(marks))
+    }
+}
