@@ -9,7 +9,7 @@ fn main() -> lalian::Result<()> {
     )?;
     let day = Day::from_ymd(2024, 6, 3).expect("a real date");
     println!("{}", orders.columns().join("  "));
-    for row in orders.as_of(When::at(day.end())).take(3) {
+    for row in orders.as_of(When::at(day.end()))?.take(3) {
         let values: Vec<&str> =
             row.values.iter().map(|value| value.as_deref().unwrap_or("NULL")).collect();
         println!("{}  from {}", values.join("  "), row.source);

@@ -5,7 +5,7 @@
 //!
 //! let table = Dataset::open("sample-data/userhis", &Settings::default())?;
 //! let day = Day::from_ymd(2020, 6, 21).expect("a real date");
-//! assert_eq!(table.as_of(When::at(day.end())).count(), 5);
+//! assert_eq!(table.as_of(When::at(day.end()))?.count(), 5);
 //! assert_eq!(table.versions("004")?.len(), 3);
 //! assert!(!table.check(10)?.has_errors());
 //! # Ok::<(), lalian::Error>(())
@@ -28,8 +28,8 @@ mod table;
 mod tui;
 mod words;
 
-pub use check::{CauseKind, Kind};
-pub use commands::library::{Changed, Destination, Write, Written};
+pub use check::{CauseKind, Cost, Kind};
+pub use commands::library::{Changed, Destination, RepairScript, Write, Written};
 pub use commands::report::{CauseReport, FindingReport, Verdict};
 pub use commands::{Allow, Dataset, Record, Report};
 pub use job::{ColumnSetting, Feed, GeneratedKind, Runs, Settings, Unchanged};

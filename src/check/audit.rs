@@ -78,7 +78,14 @@ impl<'a> Inspector<'a> {
                     table.rows.origin(row) == Origin::History
                         && table.rows.get(row).marks.contains(mark)
                 });
-                marked.for_each(|&row| report(kind, row, None));
+                // A flag is set with the start of an open version, and with the end of a closed one.
+                let set_by = |row: RowId| {
+                    let version = table.version(row);
+                    let at = if version.is_open() { version.start } else { version.end };
+                    (kind == Kind::FlagMismatch && !at.is_backdated())
+                        .then(|| zipper.calendar.run_at(at))
+                };
+                marked.for_each(|&row| report(kind, row, set_by(row)));
             }
         }
         if let Some(column) = table.schema.row_id().filter(|_| !table.repeated_ids.is_empty()) {
@@ -225,6 +232,12 @@ impl Audit {
     pub fn get(&self, key: KeyId) -> (Kinds, Option<RunId>) {
         let found = self.keys.binary_search_by_key(&key, |(key, ..)| *key);
         found.map_or_else(|_| Default::default(), |index| (self.keys[index].1, self.keys[index].2))
+    }
+
+    /// Another spelling of a key, if the table has one.
+    pub fn lookalike(&self, key: KeyId) -> Option<KeyId> {
+        let found = self.lookalikes.binary_search_by_key(&key, |(key, _)| *key);
+        found.ok().map(|index| self.lookalikes[index].1)
     }
 
     /// The keys in which `kind` was found.

@@ -5,6 +5,7 @@ use crate::table::{KeyId, RowId};
 /// A kind of finding. Errors come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Kind {
     Inverted,
     Overlap,
@@ -32,9 +33,10 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub const ALL: [Kind; 23] = {
+    /// Every kind, errors first.
+    pub const ALL: &[Kind] = {
         use Kind::*;
-        [
+        &[
             Inverted,
             Overlap,
             SeveralOpen,
@@ -63,6 +65,11 @@ impl Kind {
 
     pub fn is_error(self) -> bool {
         self <= Kind::Differs
+    }
+
+    /// Whether it says which days were compared, and nothing of the rows.
+    pub(crate) fn is_about_coverage(self) -> bool {
+        matches!(self, Kind::Pending | Kind::MissingPartition | Kind::Unaligned)
     }
 }
 
@@ -93,7 +100,7 @@ impl Kinds {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {
-        Kind::ALL.into_iter().filter(move |kind| self.contains(*kind))
+        Kind::ALL.iter().copied().filter(move |kind| self.contains(*kind))
     }
 }
 

@@ -13,7 +13,7 @@ mod structure;
 
 pub use alone::quiet_days;
 pub use audit::Audit;
-pub use causes::{Cause, CauseKind, Cost, attribute, diagnose};
+pub use causes::{Cause, CauseKind, Cost, attribute, diagnose, examine};
 pub use compare::{agrees, differences, differences_from_replay};
 pub use describe::{Difference, Sort};
 pub use finding::{Finding, Kind, Kinds};

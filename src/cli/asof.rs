@@ -2,17 +2,16 @@
 
 use std::io::IsTerminal;
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::commands::{Dataset, OpenTable};
+use crate::commands::OpenTable;
 use crate::job::typed;
 use crate::query::{Terms, When};
-use crate::source::{Interest, Need, OnDates};
+
+use crate::table::Zone;
 use crate::table::stamp::DateOrder;
-use crate::table::{Instant, Zone};
 use crate::words::{Result, cli as say, common};
 
 #[derive(Debug, clap::Args)]
@@ -49,40 +48,11 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     let opened = OpenTable::new(context.locate(&args.table)?)?;
     let when = typed_time(&args.when, &opened, context)?;
     let terms = args.filter.terms(&opened)?;
-    let dataset = read_at(&opened, [when], &terms, false, context)?;
+    let dataset = ManuallyDrop::new(opened.load_as_of(when, &terms, &context.meter.progress)?);
+    context.confirm_readable(&dataset)?;
     context.introduce(&dataset);
 
     args.output.write(&dataset.as_of_rows(when, &terms), &dataset, context)
-}
-
-/// Loads only what is needed to say which rows are valid at some times.
-/// With `skips_steady`, rows that are valid at all of them are passed over.
-pub fn read_at<const N: usize>(
-    opened: &Arc<OpenTable>,
-    times: [When; N],
-    terms: &Terms,
-    skips_steady: bool,
-    context: &Context,
-) -> Result<ManuallyDrop<Dataset>> {
-    let convention = &opened.learned.job.convention;
-    // An end that is only assumed to be exclusive may be a tick later.
-    let doubt = if opened.learned.has_unknown_ends() { 366 * Instant::DAY } else { 0 };
-    let focus = |start: Instant, written_end: Instant| {
-        let end = convention.half_open(written_end);
-        let is_wanted = times.iter().fold(false, |any, when| {
-            any | when.covers(start, Instant(end.0.saturating_add(doubt)).min(Instant::OPEN))
-        });
-        let is_steady =
-            skips_steady & times.iter().fold(doubt == 0, |all, when| all & when.covers(start, end));
-        Interest { keeps: is_wanted & !is_steady, traces: is_steady }
-    };
-    // What happened to a key shows only in its whole chain.
-    let (focus, all) = (OnDates(focus), OnDates(|_, _| Interest::from(true)));
-    let need = Need::Stored(if terms.happenings.is_empty() { &focus } else { &all });
-    let dataset = ManuallyDrop::new(opened.load(need, &context.meter.progress)?);
-    context.confirm_readable(&dataset)?;
-    times.iter().try_for_each(|when| dataset.confirm_answerable(*when))?;
-    Ok(dataset)
 }
 
 /// Reads a time on the table's clocks.

@@ -8,7 +8,7 @@ use super::Status;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::check::{Cause, CauseKind, Kind};
+use crate::check::{Cause, CauseKind};
 use crate::commands::outlook::{Outlook, quoted};
 use crate::commands::report::{self, Verdict};
 use crate::commands::{Dataset, Format, Report, causes};
@@ -56,12 +56,20 @@ pub fn run(args: &Args, context: &Context) -> Result<Status> {
     let own = dataset.check(limit)?;
     let source =
         args.source.as_ref().map(|source| dataset.check_source(source, limit)).transpose()?;
-    let report = source.iter().fold(own.clone(), |own, (_, source)| own.and(source.clone()));
+    let report = source.iter().fold(own.clone(), |own, source| dataset.with_extract(own, source));
     let written = match form {
         Form::Table => {
             let mut lines = lines(&own, &dataset, &args.table, context);
-            for (file, (extract, found)) in args.source.iter().zip(&source) {
-                lines.extend(source_lines(found, extract, &file.to_string_lossy()));
+            for (file, extract) in args.source.iter().zip(&source) {
+                // The first line is what people read, and must not call such a table faultless.
+                if own.verdict != report.verdict {
+                    lines[0] = headline(&report, &dataset);
+                }
+                lines.extend(source_lines(
+                    &extract.report,
+                    &extract.dataset,
+                    &file.to_string_lossy(),
+                ));
             }
             let line =
                 |line: &Text| format!("{}\n", visible::text(line.get(context.lang)).trim_end());
@@ -112,12 +120,12 @@ fn label(key: &[Option<String>]) -> String {
     key.iter().map(|part| part.as_deref().unwrap_or("NULL")).collect::<Vec<_>>().join(",")
 }
 
-fn lines(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> Vec<Text> {
+fn headline(report: &Report, dataset: &Dataset) -> Text {
     let (table, title) = (dataset.table(), &dataset.location().title);
     let keys = common::keys(dataset.merged_keys());
     let rows =
         table.rows.count(if dataset.has_history() { Origin::History } else { Origin::Partition });
-    let mut lines = vec![match report.verdict {
+    match report.verdict {
         Verdict::Broken => say::broken(
             title,
             number(report.broken_keys),
@@ -125,14 +133,26 @@ fn lines(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context
             common::causes(report.causes.len()),
         ),
         Verdict::Unverified => say::unverified(title, common::rows(rows), keys),
-        Verdict::Sound => say::sound(title, common::rows(rows), keys),
-    }];
+        Verdict::Sound if report.not_compared.is_empty() => {
+            say::sound(title, common::rows(rows), keys)
+        }
+        Verdict::Sound => say::sound_but_for(
+            title,
+            common::rows(rows),
+            keys,
+            common::columns(report.not_compared.len()),
+        ),
+    }
+}
+
+fn lines(report: &Report, dataset: &Dataset, path: &TablePath, context: &Context) -> Vec<Text> {
+    let mut lines = vec![headline(report, dataset)];
     lines.extend(cause_lines(report, dataset, Some(&table_words(path, context))));
     for (heading, are_errors) in [(say::errors_heading(), true), (say::notes_heading(), false)] {
         let counts: Vec<_> = report
             .counts
             .iter()
-            .filter(|(kind, _)| kind.is_error() == are_errors && **kind < Kind::Pending)
+            .filter(|(kind, _)| kind.is_error() == are_errors && !kind.is_about_coverage())
             .collect();
         let meanings: Vec<String> = counts
             .iter()

@@ -59,11 +59,7 @@ impl<'a> Context<'a> {
 
     /// Makes sure that a table's stored rows can be read, or its replay where it has none.
     pub fn confirm_readable(&self, dataset: &Dataset) -> Result<()> {
-        dataset.confirm_dates()?;
-        if !dataset.has_history() {
-            let notes = dataset.confirm_replay(crate::table::Instant::OPEN, Default::default())?;
-            notes.into_iter().for_each(|note| self.say(common::note(note)));
-        }
+        dataset.confirm_readable()?.into_iter().for_each(|note| self.say(common::note(note)));
         Ok(())
     }
 

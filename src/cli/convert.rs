@@ -7,7 +7,7 @@ use super::context::Context;
 use super::output::Output;
 use crate::commands::{Conversion, Format};
 use crate::job::typed;
-use crate::query::{TableKind, Terms, When};
+use crate::query::{TableKind, Terms};
 use crate::source::Need;
 use crate::words::{Result, cli as say};
 
@@ -51,10 +51,10 @@ pub struct Args {
     /// 用于 slice 以外的类型：NULL 的替代值，可多次指定
     #[arg(long, value_name = "COL=VALUE")]
     fill: Vec<String>,
-    /// For slice: the value that rows must have; may be given more than once
+    /// For slice: the rows to keep, as for asof; may be given more than once
     ///
-    /// 用于 slice：行必须满足的取值，可多次指定
-    #[arg(long = "where", value_name = "COL=VALUE")]
+    /// 用于 slice：要保留的行，写法同 asof，可多次指定
+    #[arg(long = "where", value_name = "FILTER")]
     conditions: Vec<String>,
     #[command(flatten)]
     output: Output,
@@ -78,14 +78,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     }
     let folder =
         is_daily.then(|| args.output.file.as_ref().ok_or_else(say::needs_folder)).transpose()?;
-    let date = args.date.as_deref().map(|text| typed::day(text, context.flags)).transpose()?;
     let dataset = context.read(&args.table, Need::History)?;
-    let when = date.map_or(When::Current, |day| When::at(dataset.zone().end_of(day)));
-    if is_daily || args.kind == TableKind::Journal {
-        dataset.confirm_days()?
-    } else {
-        dataset.confirm_answerable(when)?
-    }
+    let date = args.date.as_deref().map(|text| typed::day(text, dataset.settings())).transpose()?;
+    let when = dataset.time_to_convert(args.kind, date)?;
     if is_slice {
         let conditions = args.conditions.iter().map(String::as_str);
         let terms = Terms::parse(conditions, &dataset.table().schema)?;
@@ -100,11 +95,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
                 .write_partitions(args.kind, folder, &form, args.keep.map(NonZeroUsize::get))
                 .map(|account| context.say(account))
         }
-        None if args.kind == TableKind::Journal => args.output.write(
-            &conversion.change_rows(&conversion.changes(None), 2)?,
-            &dataset,
-            context,
-        ),
+        None if args.kind == TableKind::Journal => {
+            args.output.write(&conversion.journal(&conversion.changes(None))?, &dataset, context)
+        }
         None => args.output.write(&conversion.rows(when), &dataset, context),
     }
 }

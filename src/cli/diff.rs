@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use super::args::TablePath;
-use super::asof::{Filter, read_at, typed_time};
+use super::asof::{Filter, typed_time};
 use super::context::Context;
 use super::output::Output;
 use crate::commands::OpenTable;
@@ -33,11 +33,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     let (from, to) =
         (typed_time(&args.from, &opened, context)?, typed_time(&args.to, &opened, context)?);
     let terms = args.filter.terms(&opened)?;
-    let mut dataset = read_at(&opened, [from, to], &terms, true, context)?;
-    if dataset.lacks_steady_rows(from, to) {
-        drop(ManuallyDrop::into_inner(dataset));
-        dataset = read_at(&opened, [from, to], &terms, false, context)?;
-    }
+    let dataset =
+        ManuallyDrop::new(opened.load_diff([from, to], &terms, &context.meter.progress)?);
+    context.confirm_readable(&dataset)?;
     context.introduce(&dataset);
     let is_for_reading = matches!(args.output.form()?, Form::Table);
     args.output.write(&dataset.diff_rows([from, to], &terms, is_for_reading), &dataset, context)

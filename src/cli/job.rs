@@ -5,7 +5,7 @@ use super::context::Context;
 use super::output::Output;
 use crate::sink::Form;
 use crate::source::Need;
-use crate::words::Result;
+use crate::words::{Result, cli as say};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -20,6 +20,9 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     context.tell_notes(&dataset);
     let text = match args.output.form()? {
         Form::Json => format!("{}\n", serde_json::json!(dataset.job_report())),
+        Form::Text(_) | Form::Parquet(_) if args.output.format.is_some() => {
+            return Err(say::job_formats());
+        }
         _ => {
             let arrow = if context.ascii { "<-" } else { "←" };
             let lines = dataset.job_page(context.lang, context.dot(), arrow);

@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::commands::{Allow, Night};
+use crate::commands::{Allow, InPlace, Night};
+use crate::source::Location;
 use crate::words::{Result, cli as say};
 
 #[derive(Debug, clap::Args)]
@@ -46,10 +47,21 @@ pub struct Target {
     pub allow: Allow,
 }
 
+impl Target {
+    /// Takes the right to replace the history, if it is to be replaced. A dry run only makes sure
+    /// that it could be.
+    pub fn lock(&self, location: &mut Location, context: &Context) -> Result<Option<InPlace>> {
+        match (self.in_place, self.dry_run) {
+            (true, false) => context.lock(location).map(Some),
+            (true, true) => InPlace::history_path(location).map(|_| None),
+            (false, _) => Ok(None),
+        }
+    }
+}
+
 pub fn run(args: &Args, context: &Context) -> Result<()> {
     let (mut location, target) = (context.locate(&args.table)?, &args.target);
-    let in_place =
-        (target.in_place && !target.dry_run).then(|| context.lock(&mut location)).transpose()?;
+    let (in_place, keep) = (target.lock(&mut location, context)?, args.keep.map(NonZeroUsize::get));
     let night = ManuallyDrop::new(Night::run(
         location,
         args.date.as_deref(),
@@ -58,7 +70,10 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
     )?);
     context.introduce_write(&night.dataset);
     let saved = match in_place {
-        Some(in_place) => in_place.save_night(&night, args.keep.map(NonZeroUsize::get))?,
+        Some(in_place) => in_place.save_night(&night, keep)?,
+        None if target.in_place => {
+            night.confirm_replaceable(keep).map(|()| vec![say::dry_run()])?
+        }
         None if target.dry_run => vec![say::dry_run()],
         None => target
             .output

@@ -29,7 +29,7 @@ pub fn cause_reference() -> String {
             [words.symptom, words.cure].map(|text| text().get(crate::Lang::En).to_owned());
         format!("| `{}` | {symptom} | {cure} |\n", crate::commands::report::name(kind))
     };
-    let rows: String = crate::CauseKind::ALL.into_iter().map(row).collect();
+    let rows: String = crate::CauseKind::ALL.iter().copied().map(row).collect();
     format!(
         "| Cause | What happened, and what it leaves | Cure in the job |\n|---|---|---|\n{rows}"
     )
@@ -114,14 +114,12 @@ fn run(cli: &Cli, context: &Context) -> Result<Status> {
         Some(Command::Diff(args)) => diff::run(args, context),
         Some(Command::Check(args)) => return check::run(args, context),
         Some(Command::Rollback { date, args }) => {
-            return revise::run(
-                Goal::Rollback(typed::partitions(date, context.flags)?.1),
-                args,
-                context,
-            );
+            let goal = |settings: &_| Ok(Goal::Rollback(typed::partitions(date, settings)?.1));
+            return revise::run(goal, args, context);
         }
         Some(Command::Repair { args, rebuild }) => {
-            return revise::run(if *rebuild { Goal::Rebuild } else { Goal::Repair }, args, context);
+            let goal = if *rebuild { Goal::Rebuild } else { Goal::Repair };
+            return revise::run(|_| Ok(goal), args, context);
         }
         Some(Command::Job(args)) => job::run(args, context),
         Some(Command::Convert(args)) => convert::run(args, context),

@@ -5,7 +5,9 @@ use super::args::TablePath;
 use super::context::Context;
 use super::merge::Target;
 use super::output::Output;
+use crate::check::Obstacle;
 use crate::commands::{Dataset, Goal, Revision};
+use crate::job::Settings;
 use crate::source::Need;
 use crate::words::{Result, cli as say, common, number};
 
@@ -19,13 +21,18 @@ pub struct Args {
     target: Target,
 }
 
-pub fn run(goal: Goal, args: &Args, context: &Context) -> Result<Status> {
+/// `goal` reads any date by the table's own settings.
+pub fn run(
+    goal: impl FnOnce(&Settings) -> Result<Goal>,
+    args: &Args,
+    context: &Context,
+) -> Result<Status> {
     let (mut location, target) = (context.locate(&args.table)?, &args.target);
-    let may_replace = target.in_place && !target.dry_run;
-    if may_replace && location.settings.history.is_none() {
+    let goal = goal(&location.settings)?;
+    if target.in_place && location.settings.history.is_none() {
         return Err(crate::words::commands::no_history());
     }
-    let in_place = may_replace.then(|| context.lock(&mut location)).transpose()?;
+    let in_place = target.lock(&mut location, context)?;
     let dataset = context.load(location, Need::Everything)?;
     context.introduce_write(&dataset);
     let revision = dataset.revise(goal, target.allow)?;
@@ -33,6 +40,9 @@ pub fn run(goal: Goal, args: &Args, context: &Context) -> Result<Status> {
     let saved = match in_place {
         Some(in_place) => in_place.save_revision(&dataset, &revision)?,
         None if target.dry_run => {
+            if target.in_place {
+                revision.confirm_replaceable(&dataset)?;
+            }
             let output = Output { file: None, ..target.output.clone() };
             output.write(&history.changes(), &dataset, context)?;
             vec![say::dry_run()]
@@ -49,12 +59,13 @@ pub fn report_obstacles(dataset: &Dataset, revision: &Revision, context: &Contex
         return Status::Done;
     }
     context.say(say::not_mended(common::keys(revision.obstacles.len())));
-    revision
-        .obstacles
-        .iter()
-        .take(OBSTACLES_SHOWN)
-        .for_each(|&(key, obstacle)| context.report(&dataset.obstacle(key, obstacle)));
-    if let Some(more @ 1..) = revision.obstacles.len().checked_sub(OBSTACLES_SHOWN) {
+    // What every key lacks is said once.
+    let (lacking, others): (Vec<_>, Vec<_>) =
+        revision.obstacles.iter().copied().partition(|(_, why)| *why == Obstacle::UnknownValue);
+    for &(key, obstacle) in lacking.iter().take(1).chain(others.iter().take(OBSTACLES_SHOWN)) {
+        context.report(&dataset.obstacle(key, obstacle));
+    }
+    if let Some(more @ 1..) = others.len().checked_sub(OBSTACLES_SHOWN) {
         context.say(common::and_more(number(more)));
     }
     Status::ErrorsFound

@@ -129,9 +129,17 @@ impl<'a> Conversion<'a> {
     }
 
     /// Changes as rows, with as many of their type and time as `extra` says.
-    pub fn change_rows<'s>(&'s self, changes: &'s [Event], extra: usize) -> Result<RowStream<'s>> {
+    pub fn journal<'s>(&'s self, changes: &'s [Event]) -> Result<RowStream<'s>> {
+        self.change_rows(changes, &[CHANGE_TYPE, CHANGE_TIME])
+    }
+
+    /// With the first of a journal's two columns, both, or neither.
+    fn change_rows<'s>(
+        &'s self,
+        changes: &'s [Event],
+        added: &'static [&str],
+    ) -> Result<RowStream<'s>> {
         let table = self.dataset.table();
-        let added = &[CHANGE_TYPE, CHANGE_TIME][..extra];
         if let Some(taken) = added.iter().find(|name| table.schema.find(name).is_some()) {
             return Err(say::column_taken(taken));
         }
@@ -145,7 +153,7 @@ impl<'a> Conversion<'a> {
                 let time = table.convention.zone.local(same_time[0].at).to_string();
                 for event in same_time {
                     self.push_values(event.row, out);
-                    [event.operation.name(), &time][..extra]
+                    [event.operation.name(), &time][..added.len()]
                         .iter()
                         .for_each(|text| out.extend(b",".iter().chain(text.as_bytes())));
                     out.push(b'\n');
@@ -207,7 +215,7 @@ impl<'a> Conversion<'a> {
                 let of_day = &changes[changes.partition_point(|event| zone.day(event.at) < day)
                     ..changes.partition_point(|event| zone.day(event.at) <= day)];
                 let stream = if kind == TableKind::Incremental {
-                    self.change_rows(of_day, has_deletes.into())?
+                    self.change_rows(of_day, if has_deletes { &[CHANGE_TYPE] } else { &[] })?
                 } else {
                     self.rows(When::at(zone.end_of(day)))
                 };
@@ -254,5 +262,20 @@ impl<'a> Conversion<'a> {
             open_end: resolved.open_end,
             ..Settings::default()
         }
+    }
+}
+
+impl Dataset {
+    /// The time through which a table is converted, if the rows say what was valid then and, for a
+    /// kind with days, on every day before.
+    pub(crate) fn time_to_convert(&self, kind: TableKind, date: Option<Day>) -> Result<When> {
+        let when = date.map_or(When::Current, |day| When::at(self.zone().end_of(day)));
+        match kind {
+            TableKind::Incremental | TableKind::Snapshot | TableKind::Journal => {
+                self.confirm_days()?
+            }
+            _ => self.confirm_answerable(when)?,
+        }
+        Ok(when)
     }
 }

@@ -1,22 +1,20 @@
-//! A table to write SQL for, from a sample or from settings alone, and the folder of its export.
+//! A table to write SQL for, from a sample or from settings alone.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Dataset;
-use crate::infer::{self, Dating, Layout};
-use crate::job::{FILE_NAME, GeneratedKind, Job, Runs, Settings, typed};
+use crate::check::Audit;
+use crate::infer;
+use crate::job::{FILE_NAME, Runs, Settings, typed};
+use crate::merge::Lens;
 use crate::query::When;
-use crate::sink::atomic;
-use crate::source::{Location, Need, Progress, Sample, locate};
-use crate::sql::{DateFormat, Dialect, Export, Script, Warehouse};
-use crate::table::{Column, Convention, Generated, OnChange, Role, Schema, Spelling, names, value};
+
+use crate::source::{Location, Need, Progress, locate};
+use crate::sql::{DateFormat, Script, Warehouse};
+use crate::table::{Column, Convention, Generated, OnChange, Role, Spelling, names, value};
 use crate::words::{Result, commands, sql as say};
 
 use super::warehouse::describe;
-
-/// Opens the settings of an export, and so tells its folder from anyone else's.
-const EXPORT_MARK: &str = "# The settings of a table exported by `lalian sql suspects`.\n";
 
 /// A table to write SQL for.
 pub struct Described {
@@ -86,7 +84,17 @@ impl Described {
         });
         let unfollowed =
             own_timing.or((settings.runs == Some(Runs::Hourly)).then(|| "runs = hourly".into()));
-        let job = described_job(&settings)?;
+        let mut job = infer::described_job(&settings)?;
+        let like_open_end = job
+            .convention
+            .open_end
+            .as_deref()
+            .and_then(|end| Spelling::learn(&[end], Default::default()));
+        if let Some(spelling) = like_open_end.filter(|spelling| DateFormat::of(spelling).is_some())
+        {
+            (job.convention.start_spelling, job.convention.end_spelling) = (spelling, spelling);
+        }
+
         let ends = settings.ends.or(infer::family_ends(&job));
         let convention = Convention { ends: ends.unwrap_or(job.convention.ends), ..job.convention };
         let mut table = describe(title, job.schema, convention, &settings);
@@ -110,13 +118,8 @@ impl Described {
         let (schema, (name, yes)) =
             (&mut self.table.schema, typed::condition(text, "--current-flag")?);
         let column = Column(typed::column(&schema.values, name, "--current-flag")?);
-        let pair = value::TRUTHS.iter().find(|pair| pair[0].eq_ignore_ascii_case(yes));
-        let no = pair.ok_or_else(|| say::not_a_flag_word(yes))?[1];
-        let no = match yes.chars().filter(char::is_ascii_uppercase).count() {
-            0 => no.to_owned(),
-            1 => no[..1].to_uppercase() + &no[1..],
-            _ => no.to_uppercase(),
-        };
+        let words = value::truth_words(yes).filter(|_| value::truth(yes.as_bytes()) == Some(true));
+        let [_, no] = words.ok_or_else(|| say::not_a_flag_word(yes))?;
         schema.set_role(column, Role::Generated(Generated::CurrentFlag([yes.to_owned(), no])));
         Ok(())
     }
@@ -183,133 +186,14 @@ impl Described {
         if !allow_nulls && !unfed.is_empty() {
             return Err(commands::unfillable(schema.names(&unfed).join(", ")));
         }
-        self.sample.as_ref().map_or(Ok(()), Dataset::confirm_aligned)
-    }
-
-    /// The names of the history and the partitions within an export.
-    pub fn export_names(&self) -> [&'static str; 2] {
-        match self.table.dialect {
-            Dialect::Spark | Dialect::Hive => ["history", "partitions"],
-            Dialect::Duckdb | Dialect::Postgres => ["history.parquet", "partitions.parquet"],
+        let Some(sample) = &self.sample else { return Ok(()) };
+        sample.confirm_aligned()?;
+        sample.confirm_rules_proved()?;
+        if sample.has_history() && matches!(job, Script::Merge { .. }) {
+            sample.confirm_job_fits(&Audit::of(&sample.zipper, Lens::Stored))?;
         }
+        Ok(())
     }
-
-    /// Makes the folder of an export and writes its settings, which Spark cannot: it writes only
-    /// folders of parts. Mostly broken keys would mislead inference, so nothing is left to it.
-    pub fn prepare_export(&self, folder: &Path, export: &Export) -> Result<PathBuf> {
-        let (table, schema, path) = (&self.table, &self.table.schema, folder.join(FILE_NAME));
-        let is_export =
-            std::fs::read_to_string(&path).is_ok_and(|text| text.starts_with(EXPORT_MARK));
-        if !is_export && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(say::export_in_use(folder.display()));
-        }
-        let [history, partitions] = self.export_names();
-        let deleted_when = |(name, values): &(String, Vec<String>)| {
-            if values.is_empty() { name.clone() } else { format!("{name}={}", values.join("|")) }
-        };
-        // The export has the history's names and values already, so only the roles remain.
-        let mut column = self
-            .sample
-            .as_ref()
-            .map_or(self.settings.column.clone(), |sample| sample.resolved().column);
-        column.values_mut().for_each(|setting| (setting.from, setting.tracked) = (None, None));
-        column.retain(|_, setting| *setting != Default::default());
-        let settings = Settings {
-            history: Some(history.into()),
-            partitions: vec![partitions.into()],
-            key: schema.names(&schema.key),
-            start: Some(schema.start.clone()),
-            end: Some(schema.end.clone()),
-            ends: Some(table.convention.ends),
-            open_end: Some(table.convention.open_end.clone().unwrap_or("NULL".into())),
-            timezone: self.settings.timezone.clone(),
-            day_column: Some(table.day_column.clone()),
-            feed: Some(table.feed),
-            unchanged: Some(table.unchanged),
-            track: schema.names(schema.tracked()),
-            deleted_when: table.deleted_when.as_ref().map(deleted_when),
-            order_by: table.order_by.clone(),
-            created: table.created.clone(),
-            day_offset: Some(table.day_offset as i16).filter(|days| *days != 0),
-            through: export.through.map(|day| day.to_string()),
-            column,
-            ..Settings::default()
-        };
-        let settings = match export.compares {
-            true => settings,
-            false => {
-                let Settings { history, key, start, end, ends, open_end, timezone, .. } = settings;
-                Settings {
-                    history,
-                    key,
-                    start,
-                    end,
-                    ends,
-                    open_end,
-                    timezone,
-                    ..Settings::default()
-                }
-            }
-        };
-        let text = format!("{EXPORT_MARK}{}", settings.to_toml()?);
-        std::fs::create_dir_all(folder)
-            .map_err(|error| atomic::failure(error).in_file(folder.display()))?;
-        atomic::file(&path, &path, |file| {
-            file.write_all(text.as_bytes()).map_err(atomic::failure)
-        })?;
-        Ok(path)
-    }
-}
-
-/// The columns and conventions of a table of which there is not one row.
-fn described_job(settings: &Settings) -> Result<Job> {
-    let interval = settings.given_interval(settings.columns.len());
-    let is_value = |name: &&String| {
-        !interval.iter().flatten().any(|role| Schema::fold(role) == Schema::fold(name))
-    };
-    let values = Sample::empty(settings.columns.iter().filter(is_value).cloned().collect());
-    let settings =
-        &Settings { start: interval[0].clone(), end: interval[1].clone(), ..settings.clone() };
-    let mut job = Layout::of_partitions(&values, &Dating::default(), settings)?.job(&[]);
-    let schema = &mut job.schema;
-    let key =
-        settings.key.iter().map(|name| settings.column_in("key", name, &values.names).map(Column));
-    schema.key = key.collect::<Result<_>>()?;
-    let deletes = settings.deleted_when.as_deref().and_then(|rule| rule.split('=').next());
-    let given = infer::settings_by_column(&job, settings)?;
-    for column in job.schema.attributes().collect::<Vec<_>>() {
-        let name = job.schema.name(column);
-        let is_carried = names::is_bookkeeping(name)
-            || deletes.and_then(|name| job.schema.find(name)) == Some(column);
-        let generated = given[column.0].generated;
-        let role = match given[column.0].on_change() {
-            _ if names::is_delete_marker(name) => {
-                Role::Generated(Generated::DeleteMarker(["true".into(), "false".into()]))
-            }
-            _ if generated == Some(GeneratedKind::SurrogateKey) => {
-                Role::Generated(Generated::SurrogateKey)
-            }
-            _ if generated == Some(GeneratedKind::VersionNumber) => {
-                Role::Generated(Generated::VersionNumber { first: 1 })
-            }
-            _ if generated.is_some() || given[column.0].follows.is_some() => Role::Unknown,
-            Some(on_change) => Role::Supplied(on_change),
-            None => Role::Supplied(if is_carried { OnChange::Carried } else { OnChange::Tracked }),
-        };
-        job.schema.set_role(column, role);
-    }
-    if names::is_tool_pair(&job.schema.start, &job.schema.end) {
-        job.convention.timed = true;
-    }
-    let like_open_end = job
-        .convention
-        .open_end
-        .as_deref()
-        .and_then(|end| Spelling::learn(&[end], Default::default()));
-    if let Some(spelling) = like_open_end.filter(|spelling| DateFormat::of(spelling).is_some()) {
-        (job.convention.start_spelling, job.convention.end_spelling) = (spelling, spelling);
-    }
-    Ok(job)
 }
 
 fn is_without_data(location: &Location, root: &Path) -> bool {

@@ -6,13 +6,33 @@ use super::{Dataset, OpenTable, Report};
 use crate::check::causes::extract;
 use crate::job::Feed;
 use crate::source::{Need, Progress};
-use crate::table::Instant;
+use crate::table::{Instant, KeyId};
 use crate::words::{Result, commands as say};
 
+/// A table with an extract of its source as its only partition, and what was found in it.
+pub struct Extract {
+    pub dataset: Dataset,
+    pub report: Report,
+}
+
 impl Dataset {
-    /// Compares the open versions with an extract of the source as it is now. Returns the table
-    /// with that as its only partition, and what was found in it.
-    pub fn check_source(&self, source: &Path, limit: usize) -> Result<(Dataset, Report)> {
+    /// As [`Dataset::check`], and also compares the open versions with an extract of the source as
+    /// it is now.
+    pub fn check_with_source(&self, source: impl AsRef<Path>, limit: usize) -> Result<Report> {
+        Ok(self.with_extract(self.check(limit)?, &self.check_source(source.as_ref(), limit)?))
+    }
+
+    /// The table's `own` report with what an extract showed.
+    pub(crate) fn with_extract(&self, own: Report, extract: &Extract) -> Report {
+        let is_broken_too = |key: &&KeyId| {
+            let key = self.table().find(extract.dataset.table().key(**key));
+            key.is_some_and(|key| own.audit.faulty.binary_search(&key).is_ok())
+        };
+        let shared = extract.report.audit.faulty.iter().filter(is_broken_too).count();
+        own.and(extract.report.clone(), shared)
+    }
+
+    pub(crate) fn check_source(&self, source: &Path, limit: usize) -> Result<Extract> {
         if !self.has_history() {
             return Err(say::no_history());
         }
@@ -38,6 +58,6 @@ impl Dataset {
         let (audit, causes) = extract::compare(&dataset.zipper, last_change);
         let mut report = dataset.report(audit, causes, limit)?;
         report.keep_only_errors();
-        Ok((dataset, report))
+        Ok(Extract { dataset, report })
     }
 }

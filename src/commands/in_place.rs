@@ -19,6 +19,12 @@ pub struct InPlace {
 impl InPlace {
     /// Locks the history, and names one for a table that has none yet.
     pub fn begin(location: &mut Location, on_wait: impl FnOnce()) -> Result<InPlace> {
+        let path = InPlace::history_path(location)?;
+        Ok(InPlace { lock: Lock::take(&path, on_wait)?, path })
+    }
+
+    /// Where the history would be written, if it can be.
+    pub fn history_path(location: &mut Location) -> Result<PathBuf> {
         let path =
             location.settings.history.get_or_insert(location.home.join("history.csv")).clone();
         let is_special =
@@ -38,24 +44,18 @@ impl InPlace {
         if location.settings.partitions.iter().any(is_mixed) {
             return Err(say::history_among_partitions());
         }
-        Ok(InPlace { lock: Lock::take(&path, on_wait)?, path })
+        Ok(path)
     }
 
     /// Saves a night's merge. On whole copies it adds one a day, and leaves the newest `keep`.
     pub fn save_night(&self, night: &Night, keep: Option<usize>) -> Result<Vec<Text>> {
         let dataset = &night.dataset;
+        night.confirm_replaceable(keep)?;
         if dataset.files().copy_day.is_none() {
-            return match keep {
-                Some(_) => Err(say::keep_needs_copies()),
-                None if night.runs.is_empty()
-                    || (dataset.has_history() && night.rewrite.is_empty()) =>
-                {
-                    Ok(Vec::new())
-                }
-                None => Ok(vec![self.save(night.history())?]),
-            };
+            return Ok(Vec::from_iter(
+                night.changes_file().then(|| self.save(night.history())).transpose()?,
+            ));
         }
-        dataset.confirm_nothing_lost()?;
         let copy_day = |step: &Step| dataset.copy_day_of(step.date.day());
         let days: Vec<&Step> = night
             .runs
@@ -87,18 +87,18 @@ impl InPlace {
 
     /// Saves a repair or a rollback. Whole copies from after a rollback's day become backups.
     pub fn save_revision(&self, dataset: &Dataset, revision: &Revision) -> Result<Vec<Text>> {
-        if !dataset.has_history() {
-            return Err(say::no_history());
-        }
+        revision.confirm_replaceable(dataset)?;
         let (files, history) = (dataset.files(), revision.history(dataset));
-        let day = match (revision.goal, files.copy_day) {
-            (Goal::Rollback(last), Some(read)) if dataset.copy_day_of(last.day()) < read => {
-                dataset.copy_day_of(last.day())
-            }
-            _ if revision.rewrite.is_empty() => return Ok(Vec::new()),
-            _ => return Ok(vec![self.save(history)?]),
+        let day = match revision.earlier_copy_day(dataset) {
+            Some(day) => day,
+            None if revision.rewrite.is_empty() => return Ok(Vec::new()),
+            None => return Ok(vec![self.save(history)?]),
         };
-        let mut said = vec![self.save_copy(history, day)?];
+        // That day's own copy is how the table stood, whatever has befallen the later ones.
+        let mut said = vec![match files.copies.get(&day) {
+            Some(copy) => say::copy_kept(copy.folder.display()),
+            None => self.save_copy(history, day)?,
+        }];
         for (_, copy) in files.copies.range(day + 1..) {
             let backup = self
                 .lock
@@ -113,13 +113,6 @@ impl InPlace {
         let (dataset, path) = (history.dataset, &self.path);
         if let Some(day) = dataset.files().copy_day {
             return self.save_copy(history, day);
-        }
-        if dataset.settings().history.is_none() {
-            return Err(say::history_among_partitions());
-        }
-        dataset.confirm_nothing_lost()?;
-        if layout::is_delta(path) {
-            return Err(say::cannot_write_form().in_file(path.display()));
         }
         if path.is_dir() {
             return self.replace_folder(history, path, path);
@@ -182,7 +175,49 @@ impl InPlace {
     }
 }
 
+impl Night {
+    fn changes_file(&self) -> bool {
+        !self.runs.is_empty() && !(self.dataset.has_history() && self.rewrite.is_empty())
+    }
+
+    /// The guards of a merge in place, which a dry run has too.
+    pub fn confirm_replaceable(&self, keep: Option<usize>) -> Result<()> {
+        match (self.dataset.files().copy_day, keep) {
+            (None, Some(_)) => Err(say::keep_needs_copies()),
+            (None, None) if !self.changes_file() => Ok(()),
+            _ => self.dataset.confirm_replaceable(),
+        }
+    }
+}
+
+impl Revision {
+    /// The day of the whole copy to which a rollback goes back, if that is not the one read.
+    fn earlier_copy_day(&self, dataset: &Dataset) -> Option<Day> {
+        let Goal::Rollback(last) = self.goal else { return None };
+        Some(dataset.copy_day_of(last.day())).filter(|day| Some(*day) < dataset.files().copy_day)
+    }
+
+    /// The guards of a repair or a rollback in place, which a dry run has too.
+    pub fn confirm_replaceable(&self, dataset: &Dataset) -> Result<()> {
+        if !dataset.has_history() {
+            return Err(say::no_history());
+        }
+        let replaces = self.earlier_copy_day(dataset).is_none() && !self.rewrite.is_empty();
+        if replaces { dataset.confirm_replaceable() } else { Ok(()) }
+    }
+}
+
 impl Dataset {
+    fn confirm_replaceable(&self) -> Result<()> {
+        let path = self.settings().history.as_ref().ok_or_else(say::history_among_partitions)?;
+        self.confirm_nothing_lost()?;
+        match self.files().history.iter().find(|input| !input.is_writable()) {
+            _ if layout::is_delta(path) => Err(say::cannot_write_form().in_file(path.display())),
+            Some(input) => Err(say::cannot_write_form().in_file(&input.file.name)),
+            None => Ok(()),
+        }
+    }
+
     /// The whole copy that a day's partition goes into. A copy is named for the day on which its
     /// versions start, unless the table shows that it is named for the partition.
     fn copy_day_of(&self, partition: Day) -> Day {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Allow, Dataset, Goal, InPlace, Night, Record};
+use super::{Allow, Dataset, Goal, InPlace, Night, Record, Revision};
 use crate::job::Settings;
 use crate::merge::Cursor;
 use crate::query::{self, When};
@@ -43,12 +43,25 @@ pub struct Written {
     pub not_mended: Vec<Error>,
 }
 
+/// A repair as SQL.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RepairScript {
+    pub sql: String,
+    /// Why each key that it leaves cannot be mended.
+    pub not_mended: Vec<Error>,
+}
+
 /// A key whose row at one time is not its row at another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changed {
     pub before: Option<Record>,
     pub after: Option<Record>,
+}
+
+fn english(lines: Vec<Text>) -> Vec<String> {
+    lines.iter().map(|line| line.get(Lang::En).to_owned()).collect()
 }
 
 impl Write {
@@ -84,8 +97,7 @@ impl Write {
             Destination::File(file) => history.save_as(file, None).map(|()| Vec::new()),
             Destination::InPlace => Ok(Vec::new()),
         };
-        let english =
-            |lines: Vec<Text>| lines.iter().map(|line| line.get(Lang::En).to_owned()).collect();
+
         let goal = match self {
             Write::Merge(day) => {
                 let night =
@@ -109,28 +121,28 @@ impl Write {
             || save_as(revision.history(&table)),
             |lock| lock.save_revision(&table, &revision),
         )?;
-        let not_mended =
-            revision.obstacles.iter().map(|&(key, why)| table.obstacle(key, why)).collect();
+        let not_mended = table.not_mended(&revision);
         Ok(Written { account: english([vec![revision.account()], saved].concat()), not_mended })
     }
 }
 
 impl Dataset {
     /// The keys that differ between two times on the table's clocks, in key order.
-    pub fn diff(&self, from: When, to: When) -> impl Iterator<Item = Changed> + '_ {
+    pub fn diff(&self, from: When, to: When) -> Result<impl Iterator<Item = Changed> + '_> {
         let (table, mut cursor) = (self.table(), Cursor::default());
         let [from, to] = [from, to].map(|when| when.on_clocks_of(self.zone()));
-        table.batches().into_iter().flat_map(|batch| table.keys(batch)).filter_map(move |key| {
+        [from, to].into_iter().try_for_each(|when| self.confirm_answerable(when))?;
+        Ok(table.batches().into_iter().flat_map(|batch| table.keys(batch)).filter_map(move |key| {
             let found = query::difference(table, self.standing(key, &mut cursor), from, to)?;
             let [before, after] =
                 [found.before, found.after].map(|version| self.records(version.as_slice()).pop());
             Some(Changed { before, after })
-        })
+        }))
     }
 
-    /// The job that built the table, as `lalian init` would save it.
-    pub fn learned_job(&self) -> Settings {
-        self.resolved()
+    /// What the commands would note about how the files were read, in English.
+    pub fn notes(&self) -> Vec<String> {
+        english(self.notes.clone())
     }
 
     /// Writes the history that the partitions give, through a day or else all of them.
@@ -139,15 +151,20 @@ impl Dataset {
         file: impl AsRef<Path>,
         until: Option<Day>,
         allow: Allow,
-    ) -> Result<()> {
-        self.replay(until.map_or(Instant::OPEN, Day::end), allow)?
-            .history()
-            .save_as(file.as_ref(), None)
+    ) -> Result<Written> {
+        let replay = self.replay(until.map_or(Instant::OPEN, Day::end), allow)?;
+        replay.history().save_as(file.as_ref(), None)?;
+        Ok(Written { account: english(replay.notes), not_mended: Vec::new() })
     }
 
     /// The SQL that mends, in the warehouse's table `name`, the keys whose damage is understood.
-    pub fn repair_sql(&self, dialect: Dialect, name: &str) -> Result<String> {
+    pub fn repair_sql(&self, dialect: Dialect, name: &str) -> Result<RepairScript> {
         let revision = self.revise(Goal::Repair, Allow::default())?;
-        self.patch_script(&revision, dialect, Some(TableName::parse(name)?), Lang::En)
+        let sql = self.patch_script(&revision, dialect, Some(TableName::parse(name)?), Lang::En)?;
+        Ok(RepairScript { sql, not_mended: self.not_mended(&revision) })
+    }
+
+    fn not_mended(&self, revision: &Revision) -> Vec<Error> {
+        revision.obstacles.iter().map(|&(key, why)| self.obstacle(key, why)).collect()
     }
 }

@@ -47,51 +47,7 @@ impl Night {
             if is_daily { (last.day().start(), last.day().end()) } else { (first, last) };
         let need = Need::Partitions(dates_to_load(&opened, date, last));
         let dataset = opened.load(need.clone(), progress)?;
-        dataset.confirm_dates()?;
-        dataset.confirm_aligned()?;
-
-        let calendar = &dataset.zipper.calendar;
-        let runs: Vec<Step> =
-            calendar.pending().filter(|step| step.date <= last).copied().collect();
-        let through = runs.last().map_or(RunId(-1), |step| step.run);
-        let audit = if calendar.verified().next().is_some() {
-            Audit::of(&dataset.zipper, Lens::Stored)
-        } else {
-            Audit::default()
-        };
-        let merged =
-            calendar.last_merged().and_then(|run| calendar.step(run)).map(|step| step.date);
-        if runs.is_empty() && merged >= Some(date) {
-            dataset.confirm_merged_rightly(date..=last, &audit)?;
-            return Ok(Night {
-                dataset,
-                runs,
-                rewrite: Rewrite::default(),
-                date,
-                totals: Totals::default(),
-            });
-        }
-        dataset.confirm_copied(|own| Some(own) > merged && own <= last)?;
-        dataset.confirm_no_gap(merged, &runs, date..=last, allow)?;
-        dataset.confirm_no_late_rows(&audit)?;
-        dataset.confirm_job_fits(&audit)?;
-
-        let (rewrite, totals) = dataset.merge_through(through);
-        dataset.confirm_no_objection(&totals)?;
-        let rewrite_of =
-            |rival: &Dataset| rival.merge_through(rival.zipper.calendar.last_through(last)).0;
-        dataset.confirm_no_rival(&rewrite, &need, |_| true, rewrite_of)?;
-        if let Some(snapshot) =
-            dataset.cut_short(&totals, dataset.tally.open_rows()).find(|_| !allow.deletes)
-        {
-            return Err(dataset.cut_short_error(snapshot));
-        }
-        if !allow.nulls && dataset.has_history() {
-            dataset.confirm_columns_supplied(&runs, &totals)?;
-        }
-        let unsound =
-            rewrite.keys.par_iter().find_map_first(|key| dataset.confirm_sound(key).err());
-        unsound.map_or(Ok(()), Err)?;
+        let (runs, rewrite, totals) = dataset.merge_proved(date..=last, &need, allow)?;
         Ok(Night { dataset, runs, rewrite, date, totals })
     }
 
@@ -143,6 +99,55 @@ fn dates_to_load(opened: &OpenTable, first: Instant, last: Instant) -> RangeIncl
 }
 
 impl Dataset {
+    /// Merges the pending runs through the last of `dates`, if every guard allows it. The table is
+    /// loaded as `need` says.
+    pub(super) fn merge_proved(
+        &self,
+        dates: RangeInclusive<Instant>,
+        need: &Need,
+        allow: Allow,
+    ) -> Result<(Vec<Step>, Rewrite, Totals)> {
+        let (date, last) = dates.into_inner();
+        self.confirm_dates()?;
+        self.confirm_aligned()?;
+
+        let calendar = &self.zipper.calendar;
+        let runs: Vec<Step> =
+            calendar.pending().filter(|step| step.date <= last).copied().collect();
+        let through = runs.last().map_or(RunId(-1), |step| step.run);
+        let audit = if calendar.verified().next().is_some() {
+            Audit::of(&self.zipper, Lens::Stored)
+        } else {
+            Audit::default()
+        };
+        let merged =
+            calendar.last_merged().and_then(|run| calendar.step(run)).map(|step| step.date);
+        if runs.is_empty() && merged >= Some(date) {
+            self.confirm_merged_rightly(date..=last, &audit)?;
+            return Ok(Default::default());
+        }
+        self.confirm_copied(|own| Some(own) > merged && own <= last)?;
+        self.confirm_no_gap(merged, &runs, date..=last, allow)?;
+        self.confirm_no_late_rows(&audit)?;
+        self.confirm_job_fits(&audit)?;
+
+        let (rewrite, totals) = self.merge_through(through);
+        self.confirm_no_objection(&totals)?;
+        let rewrite_of =
+            |rival: &Dataset| rival.merge_through(rival.zipper.calendar.last_through(last)).0;
+        self.confirm_no_rival(&rewrite, need, |_| true, rewrite_of)?;
+        if let Some(snapshot) =
+            self.cut_short(&totals, self.tally.open_rows()).find(|_| !allow.deletes)
+        {
+            return Err(self.cut_short_error(snapshot));
+        }
+        if !allow.nulls && self.has_history() {
+            self.confirm_columns_supplied(&runs, &totals)?;
+        }
+        let unsound = rewrite.keys.par_iter().find_map_first(|key| self.confirm_sound(key).err());
+        unsound.map_or(Ok((runs, rewrite, totals)), Err)
+    }
+
     pub(super) fn merge_through(&self, through: RunId) -> (Rewrite, Totals) {
         let (keys, totals) = self.zipper.merge_pending(through);
         (Rewrite::of(self.table(), keys, self.tally.highest_surrogate), totals)

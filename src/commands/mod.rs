@@ -5,11 +5,14 @@ pub mod causes;
 mod changes;
 mod convert;
 mod described;
+mod diff;
+mod export;
 mod extract;
 mod forms;
 mod glimpse;
 mod guards;
 mod in_place;
+mod init;
 pub mod job_form;
 mod job_page;
 mod last_good;
@@ -22,15 +25,17 @@ mod patches;
 mod proof;
 mod queries;
 pub mod questions;
+mod reading;
 mod replay;
 pub mod report;
 mod revise;
 mod rivals;
+pub mod saving;
 mod sql_patch;
 mod warehouse;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use convert::Conversion;
 pub use described::Described;
@@ -59,6 +64,8 @@ pub struct Dataset {
     tally: Tally,
     /// The blocks in which each of the history's files was read.
     spans: Vec<Vec<Span>>,
+    /// Whether its rows may be given out, once that has been asked.
+    readable: OnceLock<Result<Vec<Text>>>,
 }
 
 impl Dataset {
@@ -71,6 +78,13 @@ impl Dataset {
 
     pub(crate) fn load(location: Location, need: Need, progress: &Progress) -> Result<Dataset> {
         OpenTable::new(location)?.load(need, progress)
+    }
+
+    /// Loads a table for the explorer.
+    pub(crate) fn browse(location: Location, progress: &Progress) -> Result<Dataset> {
+        let opened = OpenTable::new(location)?;
+        opened.confirm_not_emptied()?;
+        opened.load(Need::Browsing, progress)
     }
 
     pub(crate) fn table(&self) -> &Table {

@@ -123,7 +123,14 @@ impl OpenTable {
         } else {
             Zipper::new(table, job, &known)
         };
-        Ok(Dataset { opened: self.clone(), zipper, notes, tally, spans })
+        Ok(Dataset {
+            opened: self.clone(),
+            zipper,
+            notes,
+            tally,
+            spans,
+            readable: Default::default(),
+        })
     }
 }
 
@@ -179,13 +186,6 @@ fn known(files: &TableFiles, layout: &Layout) -> Result<Known> {
     let through =
         settings.through.as_deref().map(|text| typed::partitions(text, settings)).transpose()?;
     let offset = i32::from(settings.day_offset.unwrap_or(0));
-    // A table with no zone keeps the clock of the machine that its job runs on.
-    let is_unzoned = layout.convention.zone == Zone::UTC;
-    let now = if is_unzoned {
-        chrono::Local::now().naive_local()
-    } else {
-        chrono::Utc::now().naive_utc()
-    };
     Ok(Known {
         has_history: !files.history.is_empty(),
         dates: files.partition_dates(),
@@ -195,7 +195,7 @@ fn known(files: &TableFiles, layout: &Layout) -> Result<Known> {
         shown_through: None,
         times: Vec::new(),
         reaches_first_load: false,
-        now: now.into(),
+        now: layout.convention.now(),
     })
 }
 

@@ -6,6 +6,7 @@ use super::{Dataset, Goal, Revision};
 use crate::check::{Audit, Cause, CauseKind, Obstacle};
 use crate::job::Feed;
 use crate::merge::Slip;
+use crate::table::Column;
 use crate::words::{Result, Text, check as say};
 
 type Foreseen<'a> = LazyCell<Result<Revision>, Box<dyn FnOnce() -> Result<Revision> + 'a>>;
@@ -51,8 +52,19 @@ impl<'a> Outlook<'a> {
             }
             _ => None,
         };
+        let is_stated = |column: &Column| {
+            let stated = &self.dataset.settings().column;
+            stated
+                .iter()
+                .any(|(name, own)| own.from.is_some() && schema.find(name) == Some(*column))
+        };
+        let may_be_misstated = !cause.is_fault && cause.columns.iter().any(is_stated);
+        let doubt = may_be_misstated.then(say::or_misstated);
         Text::join(
-            [(cause.kind.entry().words.cure)()].into_iter().chain(option.map(say::if_meant)),
+            [(cause.kind.entry().words.cure)()]
+                .into_iter()
+                .chain(option.map(say::if_meant))
+                .chain(doubt),
             " ",
         )
     }

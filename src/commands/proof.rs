@@ -53,6 +53,28 @@ impl Dataset {
             .fold(say::unaligned_clocks(), |error, key| with_example(error, &trial.zipper, key)))
     }
 
+    /// Where the partitions give no version at all, the columns that are to blame in the first key.
+    pub(super) fn unaligned_columns(&self) -> Vec<String> {
+        let Some(trial) = self.opened.learned.trial.as_ref().filter(|_| self.opened.is_unaligned)
+        else {
+            return Vec::new();
+        };
+        let (zipper, table) = (&trial.zipper, &trial.zipper.table);
+        let differing = |key: KeyId| {
+            let found = differences_from_replay(
+                zipper,
+                key,
+                &zipper.sound,
+                RunId::LAST,
+                &mut Cursor::default(),
+            );
+            let stored = found.surplus.first()?;
+            let replayed = found.missing.iter().find(|own| own.start == stored.start)?;
+            Some(table.differing(stored, replayed).map(|(column, ..)| column).collect::<Vec<_>>())
+        };
+        table.schema.names(&table.sample(16).find_map(differing).unwrap_or_default())
+    }
+
     /// Tries the job on the sample, and on the runs that are loaded and merged.
     pub(super) fn confirm_job_fits(&self, audit: &Audit) -> Result<()> {
         let calendar = &self.zipper.calendar;

@@ -1,14 +1,11 @@
-//! The results of reading a table: as-of, a key's versions, a diff and the replay.
-
-use rayon::prelude::*;
+//! The results of reading a table: as-of, a key's versions and the replay.
 
 use super::Dataset;
 
 use crate::merge::{Cursor, Lens, RunId};
-use crate::query::{self, Difference, Terms, When};
+use crate::query::{Terms, When};
 use crate::sink::{Printer, RowStream};
-use crate::table::record::{self, Field};
-use crate::table::{Column, Key, KeyId, Place, Table, Version, key};
+use crate::table::{Key, KeyId, Place, Table, Version, key, record};
 use crate::words::{Result, commands as say};
 
 /// Printing stays this many rows behind selecting, which gives their text time to reach the cache.
@@ -16,6 +13,7 @@ const LOT: usize = 24;
 
 /// A version, as the library hands it out.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Record {
     /// The values in the order of [`Dataset::columns`]; `None` is NULL.
     pub values: Vec<Option<String>>,
@@ -31,9 +29,10 @@ impl Dataset {
 
     /// The rows valid at a time on the table's clocks, in key order: the history's, or the replay's
     /// where there is none.
-    pub fn as_of(&self, when: When) -> impl Iterator<Item = Record> + '_ {
+    pub fn as_of(&self, when: When) -> Result<impl Iterator<Item = Record> + '_> {
         let when = when.on_clocks_of(self.zone());
-        self.table().batches().into_iter().flat_map(move |batch| {
+        self.confirm_answerable(when)?;
+        Ok(self.table().batches().into_iter().flat_map(move |batch| {
             let (mut cursor, mut valid) = (Cursor::default(), Vec::new());
             for key in self.table().keys(batch) {
                 valid.extend(
@@ -43,11 +42,12 @@ impl Dataset {
                 );
             }
             self.records(&valid)
-        })
+        }))
     }
 
     /// Every version of a key, oldest first. A key of several columns has commas between them.
     pub fn versions(&self, key: &str) -> Result<Vec<Record>> {
+        self.confirm_readable()?;
         Ok(self.records(self.standing(self.find_key(key)?, &mut Cursor::default())))
     }
 
@@ -192,119 +192,5 @@ impl Dataset {
         self.stream(move |key, cursor, out| {
             out.extend_from_slice(self.zipper.look(key, lens, through, cursor))
         })
-    }
-
-    /// A row that is valid at both times is no difference, so a diff need not load it, unless its
-    /// key seems to come or go. Only a broken chain can have both.
-    pub(crate) fn lacks_steady_rows(&self, from: When, to: When) -> bool {
-        let table = self.table();
-        let one_sided = |batch| {
-            let is_valid = |key, when: When| {
-                table.index.rows(key).iter().any(|&row| when.selects(table, &table.version(row)))
-            };
-            let keys = table.keys(batch).filter(|&key| is_valid(key, from) != is_valid(key, to));
-            keys.map(|key| table.key(key).rough_hash().0).collect::<Vec<_>>()
-        };
-        !self.tally.traces.is_empty() && {
-            let hashes: foldhash::HashSet<u64> =
-                table.map_batches(one_sided).into_iter().flatten().collect();
-            self.tally
-                .traces
-                .par_iter()
-                .any(|traces| traces.iter().any(|trace| hashes.contains(trace)))
-        }
-    }
-
-    /// The keys that differ, each with its other columns before and after, or with `brief` only
-    /// those that changed.
-    pub(crate) fn diff_rows<'a>(
-        &'a self,
-        [from, to]: [When; 2],
-        terms: &'a Terms,
-        brief: bool,
-    ) -> RowStream<'a> {
-        let (table, schema) = (self.table(), &self.table().schema);
-        let attributes: Vec<Column> = schema.attributes().collect();
-        let suffixed = |suffix| {
-            schema.names(&attributes).into_iter().map(move |name| format!("{name}_{suffix}"))
-        };
-        let values: Vec<String> = if brief {
-            vec!["values".into()]
-        } else {
-            suffixed("before").chain(suffixed("after")).collect()
-        };
-        let names = [schema.names(&schema.key), vec!["change".into()], values].concat();
-        let select = move |key, cursor: &mut Cursor, out: &mut Vec<Difference>| {
-            let chain = self.standing(key, cursor);
-            let found = query::difference(table, chain, from, to);
-            out.extend(found.filter(|found| found.fits(terms, table, chain, from, to)));
-        };
-        let key_leads = schema.key.iter().copied().eq((0..schema.key.len()).map(Column));
-        let attribute_count = attributes.len();
-        let print = move |found: &Difference, out: &mut Vec<u8>| {
-            let Some(any) = found.after.or(found.before) else { return };
-            let (mut key_len, values) = (0, table.rows.values(any.row));
-            for column in &schema.key {
-                let field = record::fields(values).nth(column.0).unwrap_or_default();
-                out.extend_from_slice(field.0);
-                out.push(b',');
-                key_len += field.0.len() + 1;
-            }
-            out.extend_from_slice(found.change.name().as_bytes());
-            if brief {
-                out.push(b',');
-                record::push(out, self.describe(found).as_bytes());
-            }
-            for side in [found.before, found.after].into_iter().filter(|_| !brief) {
-                match side.map(|version| table.rows.values(version.row)) {
-                    None => out.resize(out.len() + attribute_count, b','),
-                    Some(values) if key_leads => {
-                        out.extend_from_slice(values.get(key_len - 1..).unwrap_or_default())
-                    }
-                    Some(values) => {
-                        let others = record::fields(values)
-                            .enumerate()
-                            .filter(|(column, _)| !schema.key.contains(&Column(*column)));
-                        others.for_each(|(_, field)| out.extend(b",".iter().chain(field.0)));
-                    }
-                }
-            }
-            out.push(b'\n');
-        };
-        let warm = |table: &Table, found: &Difference| {
-            found
-                .before
-                .iter()
-                .chain(&found.after)
-                .for_each(|version| table.rows.warm_text(version.row))
-        };
-        self.keyed(names, select, warm, move || print)
-    }
-
-    /// A difference in words: `mobile: 135 -> 136`, or the values of a row that came or went.
-    fn describe(&self, found: &Difference) -> String {
-        let (table, schema) = (self.table(), &self.table().schema);
-        let shown = |field: Field| crate::words::visible::cell(field.value().as_deref(), "·");
-        let parts: Vec<String> = match (found.before, found.after) {
-            (Some(before), Some(after)) => table
-                .changes(before.row, after.row)
-                .map(|(column, old, new)| {
-                    format!("{}: {} -> {}", schema.name(column), shown(old), shown(new))
-                })
-                .collect(),
-            (before, after) => {
-                let cell = |row, column| {
-                    format!("{}: {}", schema.name(column), shown(table.rows.field(row, column)))
-                };
-                before
-                    .or(after)
-                    .into_iter()
-                    .flat_map(|version| {
-                        schema.attributes().map(move |column| cell(version.row, column))
-                    })
-                    .collect()
-            }
-        };
-        parts.join(", ")
     }
 }

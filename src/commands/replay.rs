@@ -1,5 +1,6 @@
 //! The history as the partitions give it.
 
+use super::report::ranges;
 use super::{Allow, Dataset, NewHistory};
 use crate::job::{Decision, Feed};
 use crate::merge::{Cursor, KeyRewrite, Lens, Rewrite, RunId};
@@ -35,17 +36,10 @@ impl Dataset {
         let notes = self.confirm_replay(last, allow)?;
         let schema = &self.table().schema;
         let through = self.zipper.calendar.last_through(last);
-        // With no history there is nothing to prove a feed by, and the job that is printed names
-        // it.
-        let matters = |about: Decision| about == Decision::Key;
-        let is_plain = !schema.has_generated() && schema.not_compared().is_empty();
-        if is_plain && !self.opened.learned.assumes(Decision::Key) {
+        if !schema.has_generated() && !schema.has_not_compared() {
             return Ok(Replay { dataset: self, through, rewrite: None, notes });
         }
         let rewrite = self.replayed_through(through);
-        self.confirm_no_rival(&rewrite, &Need::Everything, matters, |rival| {
-            rival.replayed_through(rival.zipper.calendar.last_through(last))
-        })?;
         if !allow.nulls && rewrite.keys.iter().any(|key| self.lacks_values(key)) {
             return Err(self.unfillable());
         }
@@ -71,20 +65,41 @@ impl Dataset {
         Rewrite::of(table, parts.into_iter().flatten().collect(), self.tally.highest_surrogate)
     }
 
+    /// With no history there is nothing to prove a feed by, and the job that is printed names it.
+    /// But nothing is given under a key that is only assumed, if another gives other rows.
+    fn confirm_key(&self, last: Instant) -> Result<()> {
+        if !self.opened.learned.assumes(Decision::Key) {
+            return Ok(());
+        }
+        let replayed =
+            |table: &Dataset| table.replayed_through(table.zipper.calendar.last_through(last));
+        self.confirm_no_rival(
+            &replayed(self),
+            &Need::Everything,
+            |about| about == Decision::Key,
+            replayed,
+        )
+    }
+
     /// Checks that the partitions through `last` can be replayed. Returns what the user should
     /// hear.
-    pub(crate) fn confirm_replay(&self, last: Instant, allow: Allow) -> Result<Vec<Text>> {
+    pub(super) fn confirm_replay(&self, last: Instant, allow: Allow) -> Result<Vec<Text>> {
         let (zipper, rules) = (&self.zipper, &self.zipper.rules);
         self.confirm_dates()?;
         self.confirm_aligned()?;
         self.confirm_copied(|date| date <= last)?;
+        let mut missing = self.missing_dates();
+        missing.retain(|date| *date <= last && !allow.gaps && !self.has_history());
+        let gap =
+            (!missing.is_empty()).then(|| say::replay_gap(ranges(&missing, &zipper.calendar)));
         let has_counts = rules.feed == Feed::Snapshots || rules.created.is_some();
         if !has_counts && rules.day_column.is_none() && !zipper.may_object() {
-            return Ok(Vec::new());
+            return self.confirm_key(last).map(|()| Vec::from_iter(gap));
         }
         let totals = zipper.totals(Lens::Replay(&zipper.sound), zipper.calendar.last_through(last));
         self.confirm_no_objection(&totals)?;
-        let cut_short = self.cut_short(&totals, 0).find(|_| !allow.deletes && !self.has_history());
+        self.confirm_key(last)?;
+        let cut_short = self.cut_short(&totals, 0).find(|_| !allow.deletes);
         let cut_short = cut_short.map(|snapshot| {
             say::mass_delete(
                 zipper.calendar.name(snapshot.run),
@@ -93,8 +108,9 @@ impl Dataset {
             )
         });
         let left_out: u32 = totals.runs.iter().map(|(_, run)| run.left_out).sum();
-        Ok(cut_short
+        Ok(gap
             .into_iter()
+            .chain(cut_short)
             .chain((left_out > 0).then(|| say::left_out(common::rows(left_out))))
             .collect())
     }

@@ -16,6 +16,7 @@ const EXAMPLES: usize = 5;
 /// What a check comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// No error, in all that there was to compare.
     Sound,
@@ -27,6 +28,7 @@ pub enum Verdict {
 
 /// What `check` found.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// What it comes to.
     pub verdict: Verdict,
@@ -51,6 +53,7 @@ pub struct Report {
 
 /// A mistake, and the keys that it broke.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct CauseReport {
     /// What happened.
     pub kind: CauseKind,
@@ -65,10 +68,13 @@ pub struct CauseReport {
     /// The cause in an English sentence.
     pub summary: String,
     /// One difference with both values, in English.
-    seen: Option<String>,
-    until: Option<Day>,
-    cost: Option<Cost>,
-    examples: Vec<Vec<Option<String>>>,
+    pub seen: Option<String>,
+    /// The last partition of a mistake that lasted, or the day after which an old one ran.
+    pub until: Option<Day>,
+    /// How many keys queries get wrong, where there is a replay to say.
+    pub cost: Option<Cost>,
+    /// The parts of its first keys.
+    pub examples: Vec<Vec<Option<String>>>,
     alternatives: Vec<Alternative>,
     #[serde(skip)]
     pub(crate) cause: Cause,
@@ -82,6 +88,7 @@ struct Alternative {
 
 /// One kind of thing found in one key, or in the table as a whole.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct FindingReport {
     /// What was found.
     pub kind: Kind,
@@ -107,15 +114,20 @@ impl Report {
         self.findings.retain(|finding| finding.kind.is_error());
     }
 
-    /// Adds the errors that a comparison with the source found.
-    pub fn and(mut self, source: Report) -> Report {
+    /// Adds the errors that a comparison with the source found, in keys of which `shared` have
+    /// errors already.
+    pub(super) fn and(mut self, source: Report, shared: usize) -> Report {
         if source.has_errors() {
             self.verdict = Verdict::Broken;
         }
-        self.broken_keys = self.broken_keys.max(source.broken_keys);
+        self.broken_keys += source.broken_keys - shared;
         self.causes.extend(source.causes);
         self.findings.extend(source.findings);
-        self.counts.extend(source.counts);
+        for (kind, count) in source.counts {
+            let own = self.counts.entry(kind).or_default();
+            // Both have read the same history, so only what is stale is new.
+            *own = count.max(*own);
+        }
         self
     }
 }
@@ -124,9 +136,7 @@ impl Dataset {
     /// Finds the table's faults and their causes. Lists at most `limit` findings of each kind.
     pub fn check(&self, limit: usize) -> Result<Report> {
         self.opened.confirm_not_emptied()?;
-        let mut audit = Audit::of(&self.zipper, self.subject());
-        let causes = check::diagnose(&self.zipper, &audit);
-        audit.include(&causes);
+        let (audit, causes) = check::examine(&self.zipper, self.subject());
         self.report(audit, causes, limit)
     }
 
@@ -163,7 +173,7 @@ impl Dataset {
             verified: days(calendar.verified()),
             unverified: days(self.unverified()),
         };
-        for kind in Kind::ALL {
+        for &kind in Kind::ALL {
             let severity = if kind.is_error() { "error" } else { "note" };
             let of_keys =
                 audit.findings(zipper, self.subject(), kind, limit).into_iter().map(|finding| {
@@ -289,6 +299,8 @@ impl Dataset {
             _ if verified.is_empty() => say::none_verified(),
             _ => say::verified(ranges(&verified, calendar), count),
         }];
+        let to_blame = self.unaligned_columns();
+        lines.extend((!to_blame.is_empty()).then(|| say::differ_in(to_blame.join(", "))));
         let first = verified.first().filter(|_| !before.is_empty());
         lines.extend(first.map(|first| say::before_base(calendar.name_of(*first))));
         lines.extend((!missing.is_empty()).then(|| say::missing(ranges(&missing, calendar))));

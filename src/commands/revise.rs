@@ -47,9 +47,7 @@ impl Dataset {
 
     /// The stored history's errors, and the keys among them that are to be mended.
     fn examine(&self, goal: Goal) -> (Audit, Vec<KeyId>) {
-        let mut audit = Audit::of(&self.zipper, Lens::Stored);
-        let causes = check::diagnose(&self.zipper, &audit);
-        audit.include(&causes);
+        let (audit, causes) = check::examine(&self.zipper, Lens::Stored);
         let keys = self.keys_to_mend(goal, &audit, &causes);
         (audit, keys)
     }

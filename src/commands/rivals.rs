@@ -65,6 +65,17 @@ impl Dataset {
         Ok(())
     }
 
+    /// Fails if a script for the runs to come would follow a rule that is only assumed.
+    pub(super) fn confirm_rules_proved(&self) -> Result<()> {
+        let mut assumed = self.opened.learned.assumptions.iter().map(|assumption| assumption.about);
+        let is_a_rule = |about: &Decision| {
+            matches!(about, Decision::Key | Decision::Deletes | Decision::Column(_))
+        };
+        assumed.find(is_a_rule).map_or(Ok(()), |about| {
+            Err(say::only_assumed_in_sql(in_words(about, self.job()), option(about)))
+        })
+    }
+
     /// How badly the loaded rows fit the job. They may rule out a rival that the sample did not.
     fn misfit(&self, about: Decision) -> usize {
         let audit = Audit::of(&self.zipper, Lens::Stored);
@@ -86,7 +97,7 @@ impl Dataset {
     }
 
     /// Fails if the table's days or its kind of end are only assumed.
-    pub(crate) fn confirm_days(&self) -> Result<()> {
+    pub(super) fn confirm_days(&self) -> Result<()> {
         self.confirm_zone()?;
         let has_closed = self.tally.open_rows() < self.tally.rows;
         if has_closed && self.opened.learned.has_unknown_ends() {
@@ -105,7 +116,7 @@ impl Dataset {
     }
 
     /// Fails if which rows are valid at a time depends on an assumption.
-    pub(crate) fn confirm_answerable(&self, when: When) -> Result<()> {
+    pub(super) fn confirm_no_doubt_at(&self, when: When) -> Result<()> {
         let When::During(first, _) = when else { return Ok(()) };
         self.confirm_zone()?;
         let mut rows = self.table().rows.all(Origin::History);

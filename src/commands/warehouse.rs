@@ -1,7 +1,7 @@
 //! Describes a table to the `sql` module.
 
 use super::Dataset;
-use crate::job::{Runs, Settings, Starts};
+use crate::job::{Runs, Settings, Starts, typed};
 use crate::merge::RunId;
 use crate::query::When;
 use crate::sql::{DateFormat, Dialect, Line, Script, TableName, Warehouse};
@@ -113,11 +113,8 @@ pub(super) fn describe(
     settings: &Settings,
 ) -> Warehouse {
     let history = TableName::from_title(title);
-    let deleted_when = |text: &str| {
-        text.split_once('=').map_or((text.into(), Vec::new()), |(name, values)| {
-            (name.into(), values.split('|').map(String::from).collect())
-        })
-    };
+    let deleted_when =
+        settings.deleted_when.as_deref().and_then(|text| typed::deleted_when(text, &schema.values));
     Warehouse {
         dialect: Dialect::Spark,
         partitions: history.with_suffix("_daily"),
@@ -134,7 +131,7 @@ pub(super) fn describe(
         filter: None,
         feed: settings.feed.unwrap_or_default(),
         unchanged: settings.unchanged.unwrap_or_default(),
-        deleted_when: settings.deleted_when.as_deref().map(deleted_when),
+        deleted_when: deleted_when.map(|(name, values)| (name.into(), values)),
         order_by: settings.order_by.clone(),
         created: settings.created.clone(),
         schema,

@@ -1,6 +1,6 @@
 //! Puts the rules that the user has stated into a job.
 
-use crate::job::{Deletes, Expression, Feed, FirstStart, Job, Settings, Starts, parse};
+use crate::job::{Deletes, Expression, Feed, FirstStart, Job, Settings, Starts, parse, typed};
 use crate::words::Result;
 
 /// Reads a setting that is an expression of the partitions' columns.
@@ -53,16 +53,14 @@ pub fn apply(job: &mut Job, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-/// Reads `COL`, `COL=A` or `COL=A|B`. `never` says that no row is a delete.
 fn deletes(text: &str, job: &Job, settings: &Settings) -> Result<Option<Deletes>> {
-    let (name, values) =
-        text.split_once('=').map_or((text, None), |(name, values)| (name, Some(values)));
-    let values =
-        values.into_iter().flat_map(|values| values.split('|')).map(String::from).collect();
-    match settings.column_in("deleted-when", name, &job.partition_columns) {
-        Err(_) if text == "never" => Ok(None),
-        column => Ok(Some(Deletes { column: column?, values })),
-    }
+    let Some((name, values)) = typed::deleted_when(text, &job.partition_columns) else {
+        return Ok(None);
+    };
+    Ok(Some(Deletes {
+        column: settings.column_in("deleted-when", name, &job.partition_columns)?,
+        values,
+    }))
 }
 
 fn first_start(

@@ -2,7 +2,7 @@
 //! open end. A glimpse of its rows shows these, before any chain is known.
 
 use super::interval_columns::Interval;
-use super::zone::{self, Verdict};
+use super::zone::{self, ZoneVerdict};
 use super::{Dating, commonest};
 use crate::job::{DateReading, Job, Settings, typed};
 use crate::source::Sample;
@@ -51,8 +51,8 @@ impl Layout {
         let known_zone =
             typed::zone(settings)?.or(start_spelling.and_then(|spelling| spelling.named_zone()));
         let verdict = known_zone
-            .map_or_else(|| zone::decide(&stamps, is_columnar || is_epoch), Verdict::Proved);
-        let (Verdict::Proved(zone) | Verdict::Assumed(zone)) = verdict else {
+            .map_or_else(|| zone::decide(&stamps, is_columnar || is_epoch), ZoneVerdict::Proved);
+        let (ZoneVerdict::Proved(zone) | ZoneVerdict::Assumed(zone)) = verdict else {
             return Err(say::unknown_day_zone(starts.last().map_or("", |(text, _)| text)));
         };
 
@@ -70,6 +70,7 @@ impl Layout {
         let start_spelling = own(start_spelling).unwrap_or(plain);
         let tick = if timed { Tick::Micros(Instant::SECOND) } else { start_spelling.date_step() };
         let convention = Convention {
+            is_zone_given: settings.timezone.is_some(),
             ends: Ends::Exclusive,
             tick: eve_tick.map_or(tick, Tick::Micros),
             timed,
@@ -82,7 +83,7 @@ impl Layout {
             schema: schema(&glimpse.names, interval),
             convention,
             date_order,
-            is_zone_assumed: verdict != Verdict::Proved(zone),
+            is_zone_assumed: verdict != ZoneVerdict::Proved(zone),
         };
         layout.convention.open_end = layout.open_end(glimpse, interval, is_columnar, settings);
         Ok(layout)
@@ -116,6 +117,7 @@ impl Layout {
             like_open_end.filter(|like| !like.has_time()).unwrap_or(Spelling::DATE)
         };
         let convention = Convention {
+            is_zone_given: settings.timezone.is_some(),
             ends: if timed { Ends::Exclusive } else { Ends::Inclusive },
             tick: if timed { Tick::Micros(Instant::SECOND) } else { spelling.date_step() },
             timed,

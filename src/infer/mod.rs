@@ -16,15 +16,16 @@ mod pairs;
 mod rules;
 pub mod sampling;
 mod trial;
+mod without_rows;
 mod zone;
 
-pub use columns::settings_by_column;
 pub use dating::{Dating, Paths};
 pub use ends::family as family_ends;
 pub use evidence::Evidence;
 pub use interval_columns::{Interval, find as interval_columns};
 pub use layout::Layout;
 pub use trial::Trial;
+pub use without_rows::described_job;
 
 use self::history_sample::HistorySample;
 use self::pairs::Pairs;

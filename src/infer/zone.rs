@@ -6,7 +6,7 @@ use crate::table::stamp::{FAR_FUTURE, Stamp};
 use crate::table::{Instant, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum ZoneVerdict {
     Proved(Zone),
     /// The instants are certain, and the days that they fall on are not.
     Assumed(Zone),
@@ -16,7 +16,7 @@ pub enum Verdict {
 
 /// `stamps` are starts and ends. `is_stored_as_instants` says that the file has no place for a
 /// zone, so that their being in UTC tells nothing.
-pub fn decide(stamps: &[Stamp], is_stored_as_instants: bool) -> Verdict {
+pub fn decide(stamps: &[Stamp], is_stored_as_instants: bool) -> ZoneVerdict {
     let is_real = |stamp: &&Stamp| stamp.wall < FAR_FUTURE && !stamp.wall.is_backdated();
     let mut real: Vec<Stamp> =
         stamps.iter().filter(is_real).filter(|stamp| stamp.offset.is_some()).copied().collect();
@@ -25,17 +25,17 @@ pub fn decide(stamps: &[Stamp], is_stored_as_instants: bool) -> Verdict {
     let Some(first) = real.first().and_then(|stamp| stamp.offset) else {
         let any =
             stamps.iter().filter(|stamp| stamp.wall >= FAR_FUTURE).find_map(|stamp| stamp.offset);
-        return Verdict::Proved(any.map_or(Zone::UTC, Zone::Fixed));
+        return ZoneVerdict::Proved(any.map_or(Zone::UTC, Zone::Fixed));
     };
     if real.iter().any(|stamp| stamp.offset != Some(first)) {
         return if real.iter().all(|stamp| is_day_edge(stamp.wall)) {
-            Verdict::Unknown
+            ZoneVerdict::Unknown
         } else {
-            Verdict::Assumed(Zone::Fixed(first))
+            ZoneVerdict::Assumed(Zone::Fixed(first))
         };
     }
     if first != 0 || real.iter().all(|stamp| is_day_edge(stamp.wall)) {
-        return Verdict::Proved(Zone::Fixed(first));
+        return ZoneVerdict::Proved(Zone::Fixed(first));
     }
     let instants: Vec<Instant> =
         real.iter().step_by(real.len() / 64 + 1).map(|stamp| stamp.wall).collect();
@@ -52,7 +52,7 @@ fn from_utc(
     instants: &[Instant],
     shifted_open_end: Option<Instant>,
     is_stored_as_instants: bool,
-) -> Verdict {
+) -> ZoneVerdict {
     let shows_midnights =
         |zone: &Zone| instants.iter().all(|instant| is_day_edge(zone.local(*instant)));
     let fitting: Vec<Zone> = shifted_open_end.map_or(Vec::new(), |end| {
@@ -62,7 +62,11 @@ fn from_utc(
         // A job that runs at 16:00 sharp looks just the same, so this is asked and not decided.
         let may_be_midnights =
             is_stored_as_instants && Zone::all_named().any(|zone| shows_midnights(&zone));
-        return if may_be_midnights { Verdict::Unknown } else { Verdict::Proved(Zone::UTC) };
+        return if may_be_midnights {
+            ZoneVerdict::Unknown
+        } else {
+            ZoneVerdict::Proved(Zone::UTC)
+        };
     }
     let with_midnights: Vec<Zone> = fitting.iter().copied().filter(shows_midnights).collect();
     let zones = if with_midnights.is_empty() { fitting } else { with_midnights };
@@ -74,9 +78,9 @@ fn from_utc(
         zones[0]
     };
     if zones.iter().all(|other| offsets(*other).eq(offsets(zone))) {
-        Verdict::Proved(zone)
+        ZoneVerdict::Proved(zone)
     } else {
-        Verdict::Assumed(Zone::Fixed(winter))
+        ZoneVerdict::Assumed(Zone::Fixed(winter))
     }
 }
 
@@ -96,7 +100,7 @@ mod tests {
     use super::*;
     use crate::table::stamp;
 
-    fn verdict(texts: &[&str]) -> Verdict {
+    fn verdict(texts: &[&str]) -> ZoneVerdict {
         decide(
             &texts.iter().map(|text| stamp::evident(text.as_bytes()).unwrap()).collect::<Vec<_>>(),
             true,
@@ -105,19 +109,23 @@ mod tests {
 
     #[test]
     fn a_zone_is_proved_or_asked_for() {
-        let shanghai = Verdict::Proved(Zone::Fixed(8 * 3600));
+        let shanghai = ZoneVerdict::Proved(Zone::Fixed(8 * 3600));
         assert_eq!(verdict(&["2020-06-19 16:00:00Z", "9999-12-30 16:00:00Z"]), shanghai);
         assert_eq!(verdict(&["1900-01-01 00:00:00+08:05", "2020-06-21 23:57:00+08:00"]), shanghai);
-        assert_eq!(verdict(&["2020-06-19 16:00:00Z", "2020-06-20 16:00:00Z"]), Verdict::Unknown);
+        assert_eq!(
+            verdict(&["2020-06-19 16:00:00Z", "2020-06-20 16:00:00Z"]),
+            ZoneVerdict::Unknown
+        );
         assert_eq!(
             verdict(&["2020-06-20 00:00:00Z", "9999-12-31 23:59:00Z"]),
-            Verdict::Proved(Zone::UTC)
+            ZoneVerdict::Proved(Zone::UTC)
         );
         assert_eq!(
             verdict(&["2020-01-20 00:00:00+01", "2020-06-20 00:00:00+02"]),
-            Verdict::Unknown
+            ZoneVerdict::Unknown
         );
-        let Verdict::Proved(summer) = verdict(&["2020-06-20 04:00:00Z", "9999-12-31 05:00:00Z"])
+        let ZoneVerdict::Proved(summer) =
+            verdict(&["2020-06-20 04:00:00Z", "9999-12-31 05:00:00Z"])
         else {
             panic!()
         };

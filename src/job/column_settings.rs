@@ -7,6 +7,7 @@ use crate::table::{Generated, OnChange};
 /// `name = "expression"` is short for `name = { from = "expression" }`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct ColumnSetting {
     /// An expression of the partitions' columns.
     pub from: Option<String>,

@@ -118,6 +118,15 @@ impl Expression {
         if let Expression::Column { index, .. } = self { Some(*index) } else { None }
     }
 
+    /// Whether it is a hash, in either letter case.
+    pub fn is_hash(&self) -> bool {
+        match self {
+            Expression::Call(Function::Upper | Function::Lower, inner) => inner[0].is_hash(),
+            Expression::Call(function, _) => matches!(function, Function::Md5 | Function::Sha256),
+            _ => false,
+        }
+    }
+
     /// The places of the columns that it reads.
     pub fn columns(&self) -> Vec<usize> {
         match self {
@@ -177,12 +186,12 @@ fn write_name(name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
     }
 }
 
-/// The SQL that [`parse`](super::parse::expression) reads back as the same expression.
 /// Whether a text is read back as itself when it is written without quotes.
 fn is_plain_integer(text: &str) -> bool {
-    text.parse::<u64>().is_ok_and(|number| number.to_string() == text)
+    text.parse::<i64>().is_ok_and(|number| number.to_string() == text)
 }
 
+/// The SQL that [`parse`](super::parse::expression) reads back as the same expression.
 impl fmt::Display for Expression {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -49,9 +49,12 @@ impl Job {
         self.expressions.get(column.0)?.as_ref()
     }
 
-    /// The columns that are computed from several of the partitions'.
+    /// The columns that are hashes of several of the partitions'.
     pub fn row_hashes(&self) -> Vec<Column> {
-        let is_of_several = |made: &Expression| made.columns().len() > 1;
+        let is_of_several = |made: &Expression| {
+            let columns = made.columns();
+            made.is_hash() && columns.iter().any(|column| *column != columns[0])
+        };
         self.schema
             .columns()
             .filter(|column| self.expression(*column).is_some_and(is_of_several))

@@ -70,7 +70,14 @@ impl Translation<'_> {
             }
             Expr::IsTrue(inner) => self.expression(inner),
             Expr::UnaryOp { op: UnaryOperator::Minus, expr } => {
-                Ok(Expression::text("0").then(Function::Arithmetic('-'), [self.expression(expr)?]))
+                Ok(match self.expression(expr)? {
+                    Expression::Literal(Some(whole))
+                        if whole.parse::<u32>().is_ok_and(|n| n > 0) =>
+                    {
+                        Expression::text(&format!("-{whole}"))
+                    }
+                    other => Expression::text("0").then(Function::Arithmetic('-'), [other]),
+                })
             }
             Expr::IsNull(inner) => self.call(Function::IsNull, [inner]),
             Expr::IsNotNull(inner) => self.call(Function::IsNotNull, [inner]),

@@ -7,6 +7,7 @@ use crate::table::{Instant, value};
 /// What a partition holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Feed {
     /// New and changed rows; absence means nothing.
     #[default]
@@ -20,6 +21,7 @@ pub enum Feed {
 /// What a row that equals the open version does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Unchanged {
     /// Opens nothing.
     #[default]

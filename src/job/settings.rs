@@ -19,6 +19,7 @@ const NUMBERS: [&str; 3] = ["year", "day-offset", "max-size"];
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Table options", about = None, long_about = None)]
+#[non_exhaustive]
 pub struct Settings {
     /// The history: a file, a folder of parts, or - for standard input
     ///
@@ -215,10 +216,9 @@ pub struct Settings {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub column: BTreeMap<String, ColumnSetting>,
     /// The file and line of each setting that came from a file.
-    #[doc(hidden)]
     #[arg(skip)]
     #[serde(skip)]
-    pub places: BTreeMap<String, (PathBuf, u64)>,
+    pub(crate) places: BTreeMap<String, (PathBuf, u64)>,
 }
 
 fn setting_name(typed: &str) -> String {
@@ -233,7 +233,14 @@ impl Settings {
         let line = |at: usize| text[..at].split('\n').count() as u64;
         let at = |error: Error, offset: usize| error.in_file(file.display()).on_line(line(offset));
         let bad = |error: toml::de::Error| {
-            at(say::bad_settings(error.message()), error.span().map_or(0, |span| span.start))
+            let offset = error.span().map_or(0, |span| span.start);
+            // TOML takes only ASCII without quotes.
+            let needs_quotes =
+                text.get(offset..).is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii()));
+            at(
+                if needs_quotes { say::needs_quotes() } else { say::bad_settings(error.message()) },
+                offset,
+            )
         };
         type Entries = BTreeMap<toml::Spanned<String>, toml::Value>;
         #[derive(Deserialize)]

@@ -68,3 +68,13 @@ pub fn column(names: &[String], name: &str, flag: &str) -> Result<usize> {
 pub fn condition<'a>(text: &'a str, flag: &str) -> Result<(&'a str, &'a str)> {
     text.split_once('=').ok_or_else(|| say::not_a_condition(text, flag))
 }
+
+/// Splits `COL`, `COL=A` or `COL=A|B` into a column and the values that mark a delete. `None` for
+/// `never`, unless that is one of `columns`.
+pub fn deleted_when<'a>(text: &'a str, columns: &[String]) -> Option<(&'a str, Vec<String>)> {
+    match text.split_once('=') {
+        Some((name, values)) => Some((name, values.split('|').map(String::from).collect())),
+        None if text == "never" && Schema::position(columns, text).is_none() => None,
+        None => Some((text, Vec::new())),
+    }
+}

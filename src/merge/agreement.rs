@@ -3,7 +3,7 @@
 //! This finds which runs are merged, and lets inference weigh one job against another even where
 //! a fault keeps both from giving any chain exactly.
 
-use super::{ByRun, KeyRows, Lens, RunId, Verdict, Work, Zipper};
+use super::{ByRun, Effect, KeyRows, Lens, RunId, Work, Zipper};
 use crate::job::Feed;
 use crate::table::{Instant, Origin, RowId, Table, Version};
 
@@ -109,7 +109,7 @@ impl Zipper {
                 }
                 return;
             };
-            let row = outcome.winner.filter(|_| outcome.verdict != Verdict::Deleted);
+            let row = outcome.winner.filter(|_| outcome.effect != Effect::Deleted);
             let from = &stored[stored.partition_point(|version| version.start < at)..];
             let starting = &from[..from.partition_point(|version| version.start == at)];
             let ends_here = || {

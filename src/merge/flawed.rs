@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::{
-    Arrival, Chain, Dating, Flaws, KeyRows, Lens, Outcome, Run, RunId, SqlStyle, Verdict, Work,
+    Arrival, Chain, Dating, Effect, Flaws, KeyRows, Lens, Outcome, Run, RunId, SqlStyle, Work,
     Zipper,
 };
 use crate::table::{Garble, Instant, KeyId, Marks, RowId, Version, stamp};
@@ -49,7 +49,7 @@ impl Zipper {
         let part = run.unmatched_part.filter(|_| outcome.opened == 0 && !chain.open.is_empty());
         if let Some(at) = part.and_then(|part| self.sibling_change(key.key, part, run.step.run)) {
             let closed = self.close(chain, at, run.flaws, |_| true);
-            outcome = Outcome { verdict: Verdict::Deleted, at: Some(at), closed, ..outcome };
+            outcome = Outcome { effect: Effect::Deleted, at: Some(at), closed, ..outcome };
         }
         outcome
     }

@@ -1,6 +1,6 @@
 //! Rows that have times of their own, and come after a later version is stored.
 
-use super::{Arrival, Chain, Outcome, Run, Verdict, Zipper};
+use super::{Arrival, Chain, Effect, Outcome, Run, Zipper};
 use crate::job::{Extra, Feed};
 use crate::table::{Column, Instant, Version, stamp};
 
@@ -16,7 +16,7 @@ impl Zipper {
     pub(super) fn place_by_own_time(&self, chain: &mut Chain, row: &Arrival, run: &Run) -> Timing {
         let is_snapshot = self.rules.feed == Feed::Snapshots;
         let unchanged =
-            Outcome { verdict: Verdict::Unchanged, winner: Some(row.row), ..Outcome::default() };
+            Outcome { effect: Effect::Unchanged, winner: Some(row.row), ..Outcome::default() };
         match chain.open.last() {
             Some(open) if row.at > self.own_time(open) => Timing::InOrder(row.at),
             // A snapshot repeats old rows, and a job that goes by their times sees no change in
@@ -99,10 +99,10 @@ impl Zipper {
                 .min()?,
         };
         if row.is_delete() {
-            return Some(Outcome { verdict: Verdict::Deleted, ..outcome });
+            return Some(Outcome { effect: Effect::Deleted, ..outcome });
         }
         if end == Instant::OPEN { &mut chain.open } else { &mut chain.past }
             .push(Version::new(row.at, end, row.row));
-        Some(Outcome { verdict: Verdict::Changed, opened: 1, ..outcome })
+        Some(Outcome { effect: Effect::Changed, opened: 1, ..outcome })
     }
 }

@@ -24,7 +24,7 @@ pub use key_rows::{Arrival, KeyRows};
 pub use replay::{Cursor, Lens, Work};
 pub use rewrite::{KeyRewrite, NewRow, Rewrite};
 pub use scenario::{Dating, Flaws, Mistake, Plan, Run, Slip, SqlStyle};
-pub use step::{Outcome, Verdict};
+pub use step::{Effect, Outcome};
 pub use totals::{Objection, Totals};
 pub use zipper::{Known, Zipper};
 

@@ -44,6 +44,18 @@ bitflags::bitflags! {
         const ALWAYS_OPENS = 1 << 21;
         const OVERWRITES_OPEN_ONLY = 1 << 22;
         const NEVER_OVERWRITES = 1 << 23;
+        /// Deletes are a statement of their own, which closes although the other never does.
+        const CLOSES_DELETES = 1 << 24;
+        /// Later runs close only a key's newest version, so one that is left open stays so.
+        const FORGETS_OPEN = 1 << 25;
+    }
+}
+
+impl Flaws {
+    /// Those that bear on a delete.
+    #[inline]
+    pub(super) fn of_deletes(self) -> Flaws {
+        if self.contains(Flaws::CLOSES_DELETES) { self - Flaws::NEVER_CLOSES } else { self }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::table::{Column, Ends, Garble, Instant, Marks, RowId, Tick, Version, s
 
 /// What a run did with a key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Effect {
     /// The run had nothing to do for it.
     #[default]
     Untouched,
@@ -25,7 +25,7 @@ pub enum Verdict {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Outcome {
-    pub verdict: Verdict,
+    pub effect: Effect,
     /// The row that counted.
     pub winner: Option<RowId>,
     /// A different row with as good a claim as the winner's.
@@ -74,9 +74,9 @@ impl Zipper {
             if !is_gone || key.is_null || flaws.contains(Flaws::MISSES_DELETES) {
                 return Outcome::default();
             }
-            let closed = self.close(chain, run.step.at, flaws, |_| true);
+            let closed = self.close(chain, run.step.at, flaws.of_deletes(), |_| true);
             return Outcome {
-                verdict: Verdict::Deleted,
+                effect: Effect::Deleted,
                 at: Some(run.step.at),
                 closed,
                 ..Outcome::default()
@@ -92,11 +92,11 @@ impl Zipper {
             }
         };
         let Some(winner) = rows.last() else {
-            return Outcome { verdict: Verdict::LeftOut, ..Outcome::default() };
+            return Outcome { effect: Effect::LeftOut, ..Outcome::default() };
         };
         if winner.is_delete() && !chain.open.is_empty() && !self.is_live(chain) {
             return Outcome {
-                verdict: Verdict::Unchanged,
+                effect: Effect::Unchanged,
                 winner: Some(winner.row),
                 rival,
                 ..Outcome::default()
@@ -154,7 +154,8 @@ impl Zipper {
         run: &Run,
         style: SqlStyle,
     ) -> Outcome {
-        let (flaws, winner) = (run.flaws, &rows[rows.len() - 1]);
+        let winner = &rows[rows.len() - 1];
+        let flaws = if winner.is_delete() { run.flaws.of_deletes() } else { run.flaws };
         let mut outcome = Outcome { winner: Some(winner.row), ..Outcome::default() };
 
         // `=` never matches a NULL key, so such a job sees none of its older rows.
@@ -165,7 +166,10 @@ impl Zipper {
             && !unmatched
             && !flaws.intersects(Flaws::SEES_NONE_OPEN | Flaws::ALWAYS_OPENS);
         let repeats = |row: &Arrival, open: &Version| {
-            compares && !row.is_delete() && self.repeats(row, open, run)
+            compares
+                && !row.is_delete()
+                && self.repeats(row, open, run)
+                && !(open.start < at && self.changes_unseen(key, row, at))
         };
         let is_change = |row: &&Arrival| !chain.open.iter().any(|open| repeats(row, open));
         let was_open = !chain.open.is_empty();
@@ -209,15 +213,15 @@ impl Zipper {
             }
         }
 
-        outcome.verdict = match (inserts.is_empty(), was_open) {
-            (false, true) => Verdict::Changed,
-            (false, false) => Verdict::New,
-            (true, true) if winner.is_delete() => Verdict::Deleted,
-            (true, _) => Verdict::Unchanged,
+        outcome.effect = match (inserts.is_empty(), was_open) {
+            (false, true) => Effect::Changed,
+            (false, false) => Effect::New,
+            (true, true) if winner.is_delete() => Effect::Deleted,
+            (true, _) => Effect::Unchanged,
         };
         let is_first = self.rules.backdates() && !was_open && chain.past.is_empty();
         let start = if is_first { self.first_start(winner).unwrap_or(at) } else { at };
-        outcome.at = (outcome.verdict != Verdict::Unchanged).then_some(start);
+        outcome.at = (outcome.effect != Effect::Unchanged).then_some(start);
         if !flaws.contains(Flaws::NO_INSERT) {
             let versions =
                 if flaws.contains(Flaws::STRAY_MARKER) { &mut chain.past } else { &mut chain.open };
@@ -271,6 +275,24 @@ impl Zipper {
         rival.filter(|_| run.step.has_partition)
     }
 
+    /// Whether a row changed only columns that are not compared. The history alone can say: it has
+    /// a version from then, with other values in them than the one before.
+    #[inline]
+    fn changes_unseen(&self, key: &KeyRows, row: &Arrival, at: Instant) -> bool {
+        let table = &self.table;
+        if !table.schema.has_not_compared() {
+            return false;
+        }
+        let (before, from) = key.stored.split_at(key.stored.partition_point(|own| own.start < at));
+        let is_its_version = |own: &Version| {
+            let differs = |last: &Version| table.differ_where_not_compared(last.row, own.row);
+            !own.is_empty()
+                && table.same_values(own.row, row.row)
+                && before.last().is_some_and(differs)
+        };
+        from.iter().take_while(|own| own.start == at).take(8).any(is_its_version)
+    }
+
     /// Whether a row brings nothing new to an open version.
     #[inline]
     fn repeats(&self, row: &Arrival, open: &Version, run: &Run) -> bool {
@@ -306,6 +328,9 @@ impl Zipper {
         mut matches: impl FnMut(&Version) -> bool,
     ) -> u32 {
         if flaws.contains(Flaws::NEVER_CLOSES) {
+            if flaws.contains(Flaws::FORGETS_OPEN) {
+                chain.past.extend(chain.open.extract_if(.., |version| matches(version)));
+            }
             return 0;
         }
         let convention = &self.table.convention;

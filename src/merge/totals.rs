@@ -1,6 +1,6 @@
 //! What each day's run does in all, and whether any of its rows would stop a write.
 
-use super::{Arrival, ByRun, KeyRows, Lens, Outcome, Run, RunId, Verdict, Work, Zipper};
+use super::{Arrival, ByRun, Effect, KeyRows, Lens, Outcome, Run, RunId, Work, Zipper};
 use crate::table::{Chunk, KeyId, Origin, RowId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -23,13 +23,13 @@ impl RunTotals {
         self.rows += arrivals as u32;
         self.opened += outcome.opened;
         self.closed += outcome.closed;
-        match outcome.verdict {
-            Verdict::Untouched => return,
-            Verdict::LeftOut => return self.left_out += arrivals as u32,
-            Verdict::New => self.new += 1,
-            Verdict::Changed => self.changed += 1,
-            Verdict::Unchanged => self.unchanged += 1,
-            Verdict::Deleted => self.deleted += 1,
+        match outcome.effect {
+            Effect::Untouched => return,
+            Effect::LeftOut => return self.left_out += arrivals as u32,
+            Effect::New => self.new += 1,
+            Effect::Changed => self.changed += 1,
+            Effect::Unchanged => self.unchanged += 1,
+            Effect::Deleted => self.deleted += 1,
         }
         self.repeated += arrivals.saturating_sub(1) as u32;
     }

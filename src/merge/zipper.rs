@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use super::census::Census;
 use super::flawed::SiblingChange;
-use super::{Calendar, Mistake, Plan, SEVERAL, SqlStyle, run_times};
-use crate::job::{Extra, Feed, Job, RecordPlan, Rules, Runs, Starts};
+use super::{Calendar, Flaws, Mistake, Plan, SEVERAL, Slip, SqlStyle, run_times};
+use crate::job::{Extra, Feed, Job, RecordPlan, Rules, Runs, Starts, Unchanged};
 use crate::table::{ByDay, Instant, KeyId, Origin, Table};
 
 pub struct Zipper {
@@ -103,6 +103,17 @@ impl Zipper {
     /// The runs from the base on, as SQL of this style would make them with these mistakes.
     pub fn plan(&self, style: SqlStyle, mistakes: &[Mistake]) -> Plan {
         Plan::new(&self.calendar.steps[self.calendar.base..], style, mistakes)
+    }
+
+    /// The same, as the usual join would make them. That compares nothing, unless it is fed
+    /// snapshots or the mistake is in its comparison.
+    pub fn plan_as_usual_job(&self, mistakes: &[Mistake]) -> Plan {
+        let is_in_comparison = |mistake: &Mistake| {
+            matches!(mistake.slip, Slip::Flawed(Flaws::NULL_BLIND) | Slip::Ignores(_))
+        };
+        let compares = self.rules.feed == Feed::Snapshots || mistakes.iter().any(is_in_comparison);
+        let unchanged = if compares { Unchanged::Skip } else { Unchanged::Version };
+        self.plan(SqlStyle { unchanged, ..SqlStyle::JOIN }, mistakes)
     }
 
     /// How many steps there are up to the last that shows in the history, and how many are merged.

@@ -4,6 +4,7 @@ use crate::table::{Instant, Table, Version};
 
 /// The time that a question is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum When {
     /// Versions valid at any instant from the first through the second.
     During(Instant, Instant),
@@ -36,12 +37,11 @@ impl When {
         is_valid && !table.is_delete_marker(version)
     }
 
-    /// Whether it selects a version from `start` until `end`, without a branch on either.
-    #[inline]
-    pub(crate) fn covers(self, start: Instant, end: Instant) -> bool {
+    /// The first and last instant at which a version may be valid to be selected.
+    pub(crate) fn bounds(self) -> (Instant, Instant) {
         match self {
-            When::During(first, last) => (start <= last) & (first < end),
-            When::Current => end == Instant::OPEN,
+            When::During(first, last) => (first, last),
+            When::Current => (Instant::OPEN - 1, Instant::OPEN),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One key in one run: its chain before, the rows that arrive, what becomes of each, and its chain
 //! after.
 
-use crate::merge::{Cursor, Lens, Plan, RunId, Verdict, Zipper};
+use crate::merge::{Cursor, Effect, Lens, Plan, RunId, Zipper};
 use crate::table::{KeyId, Marks, RowId, Version};
 
 /// What becomes of an input row.
@@ -44,21 +44,21 @@ impl KeyMerge {
             if ran.step.run != run {
                 return;
             }
-            if arrivals.is_empty() && outcome.verdict == Verdict::Deleted {
+            if arrivals.is_empty() && outcome.effect == Effect::Deleted {
                 rows.extend(was_open.map(|open| (open.row, Fate::Absent)));
             }
             for ((_, fate), arrival) in rows.iter_mut().skip(told).zip(arrivals) {
-                *fate = match outcome.verdict {
-                    Verdict::LeftOut | Verdict::Untouched => Fate::LeftOut,
+                *fate = match outcome.effect {
+                    Effect::LeftOut | Effect::Untouched => Fate::LeftOut,
                     _ if arrival.marks.contains(Marks::LEFT_OUT) => Fate::LeftOut,
                     _ if outcome.winner != Some(arrival.row) && zipper.rules.order_by.is_some() => {
                         Fate::Superseded
                     }
                     _ if outcome.winner != Some(arrival.row) => Fate::Duplicate,
-                    Verdict::New => Fate::New,
-                    Verdict::Changed => Fate::Changed,
-                    Verdict::Unchanged => Fate::Unchanged,
-                    Verdict::Deleted => Fate::Deleted,
+                    Effect::New => Fate::New,
+                    Effect::Changed => Fate::Changed,
+                    Effect::Unchanged => Fate::Unchanged,
+                    Effect::Deleted => Fate::Deleted,
                 };
             }
             told += arrivals.len();

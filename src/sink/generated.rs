@@ -47,14 +47,14 @@ pub fn value(table: &Table, generated: &Generated, row: &NewRow, kept: Field) ->
         Generated::LoadTime { spelling, lag, is_renewed_on_close: true }
             if !keeps_end && !version.is_open() =>
         {
-            Fill::Text(write_copy(spelling, load_time(version.end, *lag, zone), zone))
+            Fill::Text(write_copy(spelling, load_time(version.end, *lag, table), zone))
         }
         _ if stored.is_some() => Fill::Keep,
         Generated::DeleteMarker(words) => word(words, row.is_marker),
         Generated::SurrogateKey => number(row.surrogate),
         Generated::VersionNumber { .. } => Fill::Null,
         Generated::LoadTime { spelling, lag, .. } => {
-            Fill::Text(write_copy(spelling, load_time(version.start, *lag, zone), zone))
+            Fill::Text(write_copy(spelling, load_time(version.start, *lag, table), zone))
         }
         Generated::RowId { like } => Fill::Text(id_like(like, &identity(table, row))),
         Generated::DltId if !kept.is_null() => Fill::Keep,
@@ -77,17 +77,11 @@ fn write_copy(spelling: &Spelling, instant: Instant, zone: Zone) -> String {
         .write(if spelling.has_time() { instant } else { zone.start_of(zone.day(instant)) }, zone)
 }
 
-fn load_time(change: Instant, lag: Option<i64>, zone: Zone) -> Instant {
+fn load_time(change: Instant, lag: Option<i64>, table: &Table) -> Instant {
     if let Some(lag) = lag.filter(|_| !change.is_backdated()) {
         return change + lag;
     }
-    // A table with no zone keeps the time on the clock of the machine that writes it.
-    let now = if zone == Zone::UTC {
-        chrono::Local::now().naive_local()
-    } else {
-        chrono::Utc::now().naive_utc()
-    };
-    Instant(Instant::from(now).0 / Instant::SECOND * Instant::SECOND)
+    Instant(table.convention.now().0 / Instant::SECOND * Instant::SECOND)
 }
 
 /// The key and the start with bars between, which is what dbt hashes.

@@ -58,6 +58,8 @@ pub struct Convention {
     pub start_spelling: Spelling,
     pub end_spelling: Spelling,
     pub zone: Zone,
+    /// Whether the zone was named, and is not just UTC for want of any.
+    pub is_zone_given: bool,
 }
 
 impl Default for Convention {
@@ -70,6 +72,7 @@ impl Default for Convention {
             start_spelling: Spelling::DATE,
             end_spelling: Spelling::DATE,
             zone: Zone::UTC,
+            is_zone_given: false,
         }
     }
 }
@@ -114,6 +117,15 @@ impl Convention {
             return self.tick.before(instant);
         }
         self.zone.instant(self.tick.before(self.zone.local(instant)))
+    }
+
+    /// A table with no zone keeps the time on the clock of the machine that writes it.
+    pub fn now(&self) -> Instant {
+        if self.zone == Zone::UTC && !self.is_zone_given {
+            chrono::Local::now().naive_local().into()
+        } else {
+            chrono::Utc::now().naive_utc().into()
+        }
     }
 
     pub fn start_text(&self, start: Instant) -> String {

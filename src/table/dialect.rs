@@ -5,6 +5,7 @@ use encoding_rs::Encoding;
 /// How a file keeps a separator within a value from ending its field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Quoting {
     /// RFC 4180.
     Doubled,

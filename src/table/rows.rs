@@ -42,6 +42,7 @@ pub enum Origin {
 
 /// Where a row was read.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Place {
     /// The file, relative to the table's folder.
     pub file: String,

@@ -98,6 +98,7 @@ struct ByRole {
     has_untracked: bool,
     has_overwritten: bool,
     has_generated: bool,
+    has_not_compared: bool,
     current_flags: Vec<CurrentFlag>,
     delete_marker: Option<Column>,
     row_id: Option<Column>,
@@ -129,6 +130,7 @@ impl Schema {
     pub fn set_roles(&mut self, roles: Vec<Role>) {
         let mut by_role = ByRole::default();
         for (column, role) in (0..).map(Column).zip(&roles) {
+            by_role.has_not_compared |= matches!(role, Role::Opaque { .. } | Role::Unknown);
             by_role.has_generated |= matches!(role, Role::Generated(_));
             match role {
                 Role::Supplied(OnChange::Tracked) => by_role.tracked.push(column),
@@ -165,6 +167,10 @@ impl Schema {
 
     pub fn has_generated(&self) -> bool {
         self.by_role.has_generated
+    }
+
+    pub fn has_not_compared(&self) -> bool {
+        self.by_role.has_not_compared
     }
 
     pub fn current_flags(&self) -> &[CurrentFlag] {

@@ -7,6 +7,7 @@ use super::{Day, Instant, Zone};
 /// Which of the two small numbers in `01/02/2024` comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum DateOrder {
     /// 31/12/2024.
     #[default]

@@ -15,7 +15,7 @@ pub struct Table {
     pub convention: Convention,
     pub rows: Rows,
     pub index: Index,
-    /// The columns that are computed from several others, and so change with any of them.
+    /// The columns that are hashes of several others, and so change with any of them.
     pub row_hashes: Vec<Column>,
     /// The hashes of the generated ids that more than one row has, in order.
     pub repeated_ids: Vec<u64>,
@@ -145,10 +145,11 @@ impl Table {
     ) -> impl Iterator<Item = (Column, Field<'_>, Field<'_>)> + use<'_> {
         let pairs = self.schema.columns().zip(self.values(a).zip(self.values(b)));
         let garbles = [a.garble, b.garble];
-        // A hash may be that of the true values or of the garbled ones.
+        // A hash of garbled values may be that of the true ones, or not.
         let is_unknown = move |column: Column| {
+            let is_garbled = || garbles.iter().any(|garble| garble.columns().contains(&column));
             garbles != [Garble::None; 2]
-                && (self.row_hashes.contains(&column)
+                && ((self.row_hashes.contains(&column) && !is_garbled())
                     || garbles.iter().any(|garble| garble.hides(column)))
         };
         pairs.map(|(column, (a, b))| (column, a, b)).filter(move |(column, a, b)| {
@@ -202,7 +203,7 @@ impl Table {
     pub fn differ_where_not_compared(&self, a: RowId, b: RowId) -> bool {
         let pairs = || record::fields(self.rows.values(a)).zip(record::fields(self.rows.values(b)));
         let is_compared = |role: &Role| !matches!(role, Role::Opaque { .. } | Role::Unknown);
-        !self.schema.roles().iter().all(is_compared)
+        self.schema.has_not_compared()
             && pairs().zip(self.schema.roles()).any(|((a, b), role)| a != b && !is_compared(role))
     }
 }

@@ -19,7 +19,7 @@ use super::theme::Theme;
 use crate::commands::questions::{Opening, Question};
 use crate::commands::{Dataset, built_in};
 use crate::job::Settings;
-use crate::source::{Location, Need};
+use crate::source::Location;
 use crate::words::{Error, Result, Text, commands, tui as say};
 
 /// What to open first.
@@ -123,7 +123,7 @@ impl App {
             };
             let location =
                 Location::find(opening.path.as_deref(), &opening.flags)?.unwrap_or_else(sample);
-            match Dataset::load(location, Need::Browsing, progress) {
+            match Dataset::browse(location, progress) {
                 Ok(dataset) => {
                     let doubt = is_first.then(|| opening.doubt(&dataset)).flatten();
                     Ok(Done::Loaded(dataset.into(), opening.into(), doubt))

@@ -9,8 +9,9 @@ use super::keys::{Action, Way};
 use super::listing::Filter;
 use super::overlay::{Choice, Overlay, Purpose, Reply, Saving};
 use super::scene::{Account, Scene};
+use crate::commands::Goal;
 use crate::commands::questions::Opening;
-use crate::commands::{Goal, output_form};
+use crate::commands::saving::Shown;
 use crate::job::typed;
 use crate::merge::{Cursor, RunId};
 use crate::query::When;
@@ -208,15 +209,11 @@ fn save(
 ) -> Result<()> {
     let data = &*scene.data;
     data.confirm_not_input(path)?;
-    data.confirm_dates().or_else(|error| {
-        if matches!(saving, Saving::Repair | Saving::Patch(_)) { Ok(()) } else { Err(error) }
-    })?;
+
     if path.symlink_metadata().is_ok() {
         return Err(say::file_exists(path.display()));
     }
-    let is_saved = move |version: &&_| {
-        saving == Saving::Step || When::at(slider).selects(data.table(), version)
-    };
+
     if let (Account::Repair(revision), Saving::Repair) = (&scene.account, saving) {
         return revision.history(data).save_as(path, None);
     }
@@ -226,12 +223,15 @@ fn save(
             std::io::Write::write_all(file, script.as_bytes()).map_err(atomic::failure)
         });
     }
-    data.confirm_answerable(When::at(slider))?;
-    let stream = data.stream(move |key, cursor, out| {
-        out.extend(scene.chain(key, run, cursor).iter().filter(is_saved))
-    });
-    let form = output_form(path, None, (saving != Saving::Snapshot).then_some(data))?;
-    atomic::file(path, data.model_path(), |file| stream.write(&form, file))
+    let shown = match scene.account {
+        Account::Stored => Shown::Stored,
+        Account::Replay => Shown::Replayed,
+        Account::WhatIf(..) | Account::Repair(_) => Shown::Imagined,
+    };
+    let as_of = (saving == Saving::Snapshot).then_some(slider);
+    data.save_shown(path, (shown, run), as_of, |key, cursor, out| {
+        out.extend_from_slice(scene.chain(key, run, cursor))
+    })
 }
 
 impl Explorer {

@@ -188,6 +188,19 @@ fn stepping_shows_each_days_replay() {
 }
 
 #[test]
+fn rows_that_the_commands_refuse_are_not_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let (table, path) = (folder.path().join("table"), folder.path().join("saved.csv"));
+    std::fs::create_dir_all(table.join("dt=2024-03-01")).unwrap();
+    std::fs::write(table.join("dt=2024-03-01/p.csv"), "id,v\n1,a\n2,a\n2,b\n3,a\n").unwrap();
+    std::fs::write(table.join("lalian.toml"), "key = [\"id\"]\npartitions = [\".\"]\n").unwrap();
+    for choice in ['1', '2'] {
+        let screen = Driver::open(&table).press(&format!("s{choice}\u{15}{}\n", path.display()));
+        assert!(screen.contains("two different rows") && !path.exists(), "{screen}");
+    }
+}
+
+#[test]
 fn saving_asks_first_and_never_overwrites() {
     let folder = tempfile::tempdir().unwrap();
     let (mut driver, path) =

@@ -4,8 +4,8 @@ use super::explorer::Explorer;
 use super::scene::{Account, Scene};
 use crate::check::causes::what_if::Moment;
 use crate::check::{Cause, CauseKind};
-use crate::job::{Feed, Unchanged};
-use crate::merge::{Flaws, Mistake, RunId, Slip, SqlStyle};
+
+use crate::merge::{Mistake, RunId, Slip};
 use crate::words::Text;
 
 impl Explorer {
@@ -20,7 +20,7 @@ impl Explorer {
             key: self.current().unwrap_or_default(),
             column: self.state.chosen,
         };
-        CauseKind::ALL.into_iter().filter_map(|kind| (kind.entry().what_if)(&moment)).collect()
+        CauseKind::ALL.iter().copied().filter_map(|kind| (kind.entry().what_if)(&moment)).collect()
     }
 
     pub fn try_mistake(&mut self, mistake: Mistake) {
@@ -44,19 +44,7 @@ impl Explorer {
         if mistakes.is_empty() {
             return self.show(Scene::plain(self.scene.data.clone()).account);
         }
-        // The usual job compares nothing. One that is fed snapshots must, and so must one that
-        // compares wrongly.
-        let compares = zipper.rules.feed == Feed::Snapshots
-            || mistakes.iter().any(|mistake| {
-                matches!(mistake.slip, Slip::Flawed(Flaws::NULL_BLIND) | Slip::Ignores(_))
-            });
-        let plan = zipper.plan(
-            SqlStyle {
-                unchanged: if compares { Unchanged::Skip } else { Unchanged::Version },
-                ..SqlStyle::JOIN
-            },
-            &mistakes,
-        );
+        let plan = zipper.plan_as_usual_job(&mistakes);
         self.show(Account::WhatIf(mistakes, plan));
     }
 

@@ -25,6 +25,9 @@ messages! {
     if_meant(option) =>
         "If that was meant, check with {option}",
         "如果是有意的，检查时加上 {option}";
+    or_misstated() =>
+        "Or the expression under [column] in lalian.toml is not the job's.",
+        "也可能是 lalian.toml 的 [column] 下的表达式与任务不符。";
     look(show) => "look with {show}", "先用 {show} 查看";
     cost_line(cost) => "cost  {cost}", "影响  {cost}";
     keys_line(keys) => "keys  {keys}", "例如  {keys}";
@@ -43,6 +46,9 @@ messages! {
     sound(title, rows, keys) =>
         "{title}: no faults in {rows} of {keys}",
         "{title}：{keys}、{rows}，没有发现问题";
+    sound_but_for(title, rows, keys, columns) =>
+        "{title}: no faults in {rows} of {keys}, with {columns} not compared",
+        "{title}：{keys}、{rows}，没有发现问题，但有 {columns}未比对";
     broken(title, faulty, keys, causes) =>
         "{title}: {faulty} of {keys} broken, by {causes}",
         "{title}：{keys}中有 {faulty} 个出错，共 {causes}";
@@ -70,6 +76,7 @@ messages! {
         "Not verified: no version is what a partition's row gives. `lalian job` shows what was \
          learned.",
         "未核实：没有任何版本能由分区的行得到。`lalian job` 会显示学到的任务。";
+    differ_in(columns) => "They differ in {columns}.", "两者在 {columns} 列上不同。";
     not_compared(columns) =>
         "Not compared: {columns}. Give their expressions under [column] in lalian.toml.",
         "未比对的列：{columns}。请在 lalian.toml 的 [column] 下给出它们的表达式。";
@@ -78,7 +85,7 @@ messages! {
         "{title}：未能核实；{keys}、{rows}的结构正常";
     source_agrees(file) => "The open versions agree with {file}.", "开链记录与 {file} 一致。";
     source_differs(keys, file) =>
-        "{keys} differ from {file}, unless the source has changed since the last run:",
+        "{file} disagrees on {keys}, unless the source has changed since the last run:",
         "{keys}与 {file} 不一致（除非源表在上次任务之后又有变化）：";
     errors_heading() => "Errors", "错误";
     notes_heading() => "Notes", "备注";

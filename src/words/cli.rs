@@ -43,6 +43,8 @@ Exit codes: 0 done, or no error found; 1 errors found or left; 2 could not run; 
 
 errors! {
     Usage:
+    job_formats() => "the job is no table of rows", "任务不是一张表",
+        hint "give --format json, or leave it out", "请使用 --format json，或去掉该选项";
     backwards(text) => "the range {text} ends before it starts", "范围 {text} 的结束早于开始",
         hint "write the earlier date first", "请把较早的日期写在前面";
     needs_folder() => "this kind of table has a partition a day", "这种表每天一个分区",

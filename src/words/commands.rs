@@ -34,6 +34,10 @@ messages! {
         "replaced {path}; the old table is {backup}",
         "已替换 {path}，旧表备份在 {backup}";
     copy_dropped(path) => "dropped the old copy {path}", "已删除旧副本 {path}";
+    copy_kept(path) => "kept the copy {path} as it is", "副本 {path} 保持不变";
+    replay_gap(days) =>
+        "there is no partition for {days}, so nothing changes then",
+        "没有 {days} 的分区，视为当时没有变更";
     copy_retired(backup) => "set a later copy aside as {backup}", "更晚的副本已移到 {backup}";
     converted(count, days, folder) =>
         "wrote {count} ({days}) under {folder}",
@@ -184,7 +188,11 @@ errors! {
         "the table fits two readings that give different rows: {own}, or {rival}",
         "这张表有两种解释，得出的结果不同：{own}，或者{rival}",
         hint "say which with {option}", "请用 {option} 指明";
-        new_or_sent_again(key) =>
+    only_assumed_in_sql(own, option) =>
+        "the script would rest on what the rows do not prove: {own}",
+        "脚本会依赖数据无法证实的假定：{own}",
+        hint "state it with {option}", "请用 {option} 指明";
+    new_or_sent_again(key) =>
         "first versions are backdated, so the files do not show whether {key} was new or only \
          sent again",
         "首个版本的生效日期是回溯的，从文件看不出 {key} 是新增的键，还是只是重发",

@@ -52,6 +52,9 @@ errors! {
     bad_settings(why) => "bad setting: {why}", "设置有误：{why}",
         hint "the keys are the table options of `lalian --help`, as in key = [\"userid\"]",
              "可用的键就是 `lalian --help` 中的表选项，例如 key = [\"userid\"]";
+    needs_quotes() => "a name or value in other letters than ASCII has no quotes", "含中文等字符的名称或值没有加引号",
+        hint "put it in plain double quotes, as in \"毛利\" = \"售价 - 进价\"",
+             "请加上英文双引号，例如 \"毛利\" = \"售价 - 进价\"";
     not_a_date(text) => "`{text}` is not a date", "`{text}` 不是日期",
         hint "write it like 2020-06-21 or \"2020-06-21 09:30\"",
              "请写成 2020-06-21 或 \"2020-06-21 09:30\" 的形式";

@@ -5,11 +5,18 @@ use serde_json::json;
 use crate::sandbox::{Sandbox, sorted};
 
 const MASK: &str =
-    "[column]\nphone = \"concat(left(data.phone, 3), '****', right(data.phone, 4))\"\n";
+    "[column]\nphone = \"concat(left(data.phone, 3), 'xxxx', right(data.phone, 4))\"\n";
 const TONIGHT: &str = "merge --date 2024-05-10 --in-place";
 
 fn members() -> Sandbox {
     Sandbox::copy_of("sample-data/members")
+}
+
+/// The same, under a mask that lalian does not learn.
+fn members_with_unknown_mask() -> Sandbox {
+    let sandbox = members();
+    sandbox.write("history.csv", sandbox.read("history.csv").replace("****", "xxxx"));
+    sandbox
 }
 
 #[test]
@@ -20,13 +27,20 @@ fn the_job_of_a_binlog_is_learned() {
     assert_eq!(job["deleted-when"], "type=delete");
     assert_eq!(job["column"]["member_id"]["from"], "data.id");
     assert_eq!(job["column"]["member_sk"]["generated"], "surrogate-key");
-    assert_eq!(job["column"]["phone"]["follows"], "data.phone");
+    assert_eq!(
+        job["column"]["phone"]["from"],
+        "concat(left(data.phone, 3), '****', right(data.phone, 4))"
+    );
     assert_eq!(report["reproduced"], report["keys"]);
 }
 
 #[test]
 fn a_masked_column_stops_a_merge_until_its_mask_is_stated() {
-    let sandbox = members();
+    let sandbox = members_with_unknown_mask();
+    assert_eq!(
+        sandbox.run("job --format json").json()["job"]["column"]["phone"]["follows"],
+        "data.phone"
+    );
     let before = sandbox.read("history.csv");
     sandbox.refuses(TONIGHT, &["phone", "lalian.toml"]);
     assert_eq!(sandbox.read("history.csv"), before);
@@ -34,7 +48,7 @@ fn a_masked_column_stops_a_merge_until_its_mask_is_stated() {
     sandbox.write("lalian.toml", MASK);
     sandbox.ok(TONIGHT);
     let after = sandbox.read("history.csv");
-    assert!(after.lines().skip(1).all(|row| row.contains("****")));
+    assert!(after.lines().skip(1).all(|row| row.contains("xxxx")));
     let surrogates = after.lines().skip(1).map(|row| row.split(',').next().unwrap().to_owned());
     assert!(surrogates.eq((1..after.lines().count()).map(|number| number.to_string())));
     assert_eq!(sandbox.run("check --format json").json()["not_compared"], json!([]));
@@ -43,7 +57,7 @@ fn a_masked_column_stops_a_merge_until_its_mask_is_stated() {
 
 #[test]
 fn a_change_in_a_masked_column_is_not_taken_for_a_repeat() {
-    let sandbox = members();
+    let sandbox = members_with_unknown_mask();
     assert_eq!(sandbox.run("check --format json").kinds(), ["no-open", "pending"]);
     assert!(!sandbox.ok("init").contains("unchanged"));
 }

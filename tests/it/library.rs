@@ -11,10 +11,10 @@ fn writes_and_queries_are_those_of_the_commands() {
     let table = Dataset::open(&folder, &settings).unwrap();
     assert_eq!(table.learned_job().key, ["order_id"]);
     assert_eq!(
-        table.repair_sql(Dialect::Hive, "dw.t").unwrap(),
+        table.repair_sql(Dialect::Hive, "dw.t").unwrap().sql,
         sandbox.run("sql repair --dialect hive --history-table dw.t").out
     );
-    let changed = table.diff(When::at(day(2).end()), When::at(day(4).end())).count();
+    let changed = table.diff(When::at(day(2).end()), When::at(day(4).end())).unwrap().count();
     assert_eq!(changed + 1, sandbox.run("diff 2024-06-02 2024-06-04").out.lines().count());
 
     table.replay_to(sandbox.path("_replayed.csv"), None, Allow::default()).unwrap();

@@ -7,6 +7,7 @@ mod diagnosis;
 mod docs;
 mod exports;
 mod forms;
+mod incidents;
 mod inference;
 mod jobs;
 mod library;

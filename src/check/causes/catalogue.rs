@@ -49,9 +49,9 @@ fn change(
 impl CauseKind {
     /// Every kind, the commonest first.
     #[rustfmt::skip]
-    pub const ALL: [CauseKind; 27] = {
+    pub const ALL: &[CauseKind] = {
         use CauseKind::*;
-        [
+        &[
             RunTwice, SkippedDay, OutOfOrder, DuplicateKey, ClosedAllRows, RerunOldDay, LoadedTwice,
             NeverClosed, EndOffByOne, NullBlindCompare, DiedMidway, HistoryLost, MissedDelete,
             NullKey, RowsDropped, WrongValues, ColumnNotCompared, WrongEvent, WrongDate,

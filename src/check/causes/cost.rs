@@ -13,6 +13,7 @@ pub enum Harm {
 
 /// How many keys queries get wrong.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Cost {
     pub wrong_today: usize,
     /// Right today, and wrong for some past date.

@@ -8,7 +8,9 @@ use super::cost::harm;
 use super::keys::{Replay, map_keys};
 use super::scenario::Scenario;
 use super::search::{Search, hides};
-use super::{Cause, CauseKind, Cost, evidence, particulars, readings, screening, symptoms};
+use super::{
+    Cause, CauseKind, Cost, evidence, particulars, readings, screening, set_apart, symptoms,
+};
 use crate::check::needless::first_needless;
 use crate::check::{Audit, Kind, agrees};
 use crate::merge::{
@@ -19,24 +21,41 @@ use crate::table::KeyId;
 /// Other mistakes that give the same rows are looked for only where the causes are few.
 const MOST_WITH_ALTERNATIVES: usize = 4;
 
+/// Audits a table and finds the causes, with which some of its notes may turn out to be errors.
+pub fn examine(zipper: &Zipper, subject: Lens) -> (Audit, Vec<Cause>) {
+    let mut audit = Audit::of(zipper, subject);
+    let causes = diagnose(zipper, &audit);
+    audit.include(&causes);
+    (audit, causes)
+}
+
 /// The causes of an audit's errors, the most harmful first.
 pub fn diagnose(zipper: &Zipper, audit: &Audit) -> Vec<Cause> {
     let calendar = &zipper.calendar;
     let through = calendar
         .last_merged()
         .filter(|_| calendar.verified().next().is_some() && !audit.faulty.is_empty());
+    let flags = set_apart::stale_flags(zipper, audit);
+    let faulty = unclaimed(&audit.faulty, flags.as_slice());
     let mut causes = match through {
-        Some(through) => against_partitions(zipper, audit, through),
-        None => symptoms::name(zipper, audit, &audit.faulty),
+        Some(through) => against_partitions(zipper, audit, &faulty, through),
+        None => symptoms::name(zipper, audit, &faulty),
     };
+    causes.extend(flags);
     evidence::judge(zipper, &mut causes, |key| audit.get(key).1);
     sorted(causes)
 }
 
-fn against_partitions(zipper: &Zipper, audit: &Audit, through: RunId) -> Vec<Cause> {
+fn against_partitions(
+    zipper: &Zipper,
+    audit: &Audit,
+    faulty: &[KeyId],
+    through: RunId,
+) -> Vec<Cause> {
     let sound = Replay { zipper, plan: &zipper.sound, through };
-    let needless = needless_versions(sound, audit);
-    let suspects = unclaimed(&audit.faulty, needless.as_slice());
+    let plain = [needless_versions(sound, audit), set_apart::respelled_keys(sound, audit)];
+    let plain: Vec<Cause> = plain.into_iter().flatten().collect();
+    let suspects = unclaimed(faulty, &plain);
     let found = screening::find(zipper, audit, &suspects, through);
     let (search, mut scenario) = (found.search, found.scenario);
     let charged = charge(&search, &scenario, audit, &suspects).into_iter().enumerate();
@@ -73,7 +92,7 @@ fn against_partitions(zipper: &Zipper, audit: &Audit, through: RunId) -> Vec<Cau
         causes.push(cause);
     }
     causes.extend(symptoms::name(zipper, audit, &unread));
-    causes.into_iter().chain(needless).for_each(|cause| add(&mut all, cause));
+    causes.into_iter().chain(plain).for_each(|cause| add(&mut all, cause));
     for cause in all.iter_mut().filter(|cause| {
         !cause.confirmed && cause.date.is_none_or(|run| zipper.calendar.has_partition(run))
     }) {

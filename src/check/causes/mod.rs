@@ -17,10 +17,11 @@ mod readings;
 mod scenario;
 mod screening;
 mod search;
+mod set_apart;
 mod signs;
 mod symptoms;
 pub mod what_if;
 
 pub use cause::{Cause, CauseKind, Example};
 pub use cost::Cost;
-pub use diagnose::{attribute, diagnose};
+pub use diagnose::{attribute, diagnose, examine};

@@ -3,7 +3,7 @@
 use super::clues::{Clue, Clues};
 use crate::check::Sort;
 use crate::job::{Feed, Unchanged};
-use crate::merge::{Dating, Flaws, Mistake, RunId, SEVERAL, Slip};
+use crate::merge::{Dating, Flaws, KeyRows, Mistake, RunId, SEVERAL, Slip};
 use crate::table::record::{self, Field};
 use crate::table::{Column, ColumnPair, Garble, OnChange, Role, RowId, Version, stamp};
 
@@ -71,9 +71,22 @@ pub fn missed_delete(clues: &Clues) -> Vec<Mistake> {
 
 pub fn never_closed(clues: &Clues) -> Vec<Mistake> {
     let blind = compares(clues).then_some(Flaws::NEVER_CLOSES | Flaws::SEES_NONE_OPEN);
-    clues.on_suspect_runs(
-        [Flaws::NEVER_CLOSES, Flaws::STRAY_MARKER].into_iter().chain(blind).map(Slip::Flawed),
-    )
+    let but_deletes = has_deletes(clues).then_some(Flaws::NEVER_CLOSES | Flaws::CLOSES_DELETES);
+    let mut forms = vec![Flaws::NEVER_CLOSES, Flaws::STRAY_MARKER];
+    forms.extend(blind.into_iter().chain(but_deletes));
+    let is_left_behind = |rows: &KeyRows| {
+        rows.stored.iter().skip_while(|own| !own.is_open()).any(|later| !later.is_open())
+    };
+    if clues.keys().any(is_left_behind) {
+        let plain = [Flaws::NEVER_CLOSES].into_iter().chain(but_deletes);
+        forms.extend(plain.map(|flaws| flaws | Flaws::FORGETS_OPEN));
+    }
+    clues.on_suspect_runs(forms.into_iter().map(Slip::Flawed))
+}
+
+fn has_deletes(clues: &Clues) -> bool {
+    let rules = &clues.zipper.rules;
+    rules.deletes.is_some() || rules.feed == Feed::Snapshots
 }
 
 pub fn null_blind(clues: &Clues) -> Vec<Mistake> {

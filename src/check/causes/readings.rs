@@ -1,6 +1,6 @@
 //! Names, from their description alone, the differences that no replayed mistake gives.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::clues::Clue;
 use super::keys::{Replay, map_keys};
@@ -119,6 +119,7 @@ fn kind_of(clue: Clue) -> Option<(CauseKind, RunId)> {
             Some(returned) => return Some((CauseKind::PastRewritten, returned)),
             // The close of its successor would have closed it too, had it been open then.
             None if stored?.is_open() && !successor?.is_open() => CauseKind::PastRewritten,
+            None if stored?.is_open() => CauseKind::NeverClosed,
             None => return None,
         },
         Sort::End => return Some((CauseKind::PartialKey, run_of_changed_sibling(clue)?)),
@@ -179,8 +180,26 @@ fn dropped(replay: Replay, clue: Clue, work: &mut Work) -> Option<(CauseKind, Ru
 /// and a lost change may happen to be one to NULL. So most of a run's keys speak for those like
 /// them.
 fn follow_majority(replay: Replay, readings: &mut [Reading]) {
+    // A job that closes only a key's newest version leaves an open one behind for good. That looks
+    // like a version opened again, but for the keys that have not changed since.
+    if readings.iter().any(|reading| reading.kind == CauseKind::NeverClosed) {
+        let left_open =
+            |own: &&mut Reading| own.kind == CauseKind::PastRewritten && own.sort == Sort::End;
+        readings.iter_mut().filter(left_open).for_each(|own| own.kind = CauseKind::NeverClosed);
+    }
+    // A wrong value opens a version in a key that had not changed.
+    let of_values = readings.iter().filter(|reading| reading.kind == CauseKind::WrongValues);
+    let wrong: BTreeSet<Column> = of_values.flat_map(|reading| reading.columns.clone()).collect();
+    for reading in readings.iter_mut().filter(|own| own.kind == CauseKind::Unexplained) {
+        let is_in_them = !reading.columns.is_empty()
+            && reading.columns.iter().all(|column| wrong.contains(column));
+        if reading.sort == Sort::Extra && is_in_them {
+            reading.kind = CauseKind::WrongValues;
+        }
+    }
     let count = |kind: CauseKind| readings.iter().filter(|reading| reading.kind == kind).count();
-    let Some(mut most) = CauseKind::ALL.into_iter().find(|kind| count(*kind) * 2 > readings.len())
+    let Some(mut most) =
+        CauseKind::ALL.iter().copied().find(|kind| count(*kind) * 2 > readings.len())
     else {
         return;
     };

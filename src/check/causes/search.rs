@@ -209,7 +209,7 @@ impl<'a> Search<'a> {
             return Vec::new();
         }
         let mut seen: foldhash::HashSet<Mistake> = scenario.mistakes.iter().copied().collect();
-        let all = CauseKind::ALL.into_iter().flat_map(|kind| (kind.entry().propose)(clues));
+        let all = CauseKind::ALL.iter().copied().flat_map(|kind| (kind.entry().propose)(clues));
         all.filter(|mistake| seen.insert(*mistake)).collect()
     }
 

@@ -144,7 +144,8 @@ pub fn of_one_column(
                 like(source.clone(), stored[0]).filter(|_| matches!(stored[0].len(), 10 | 13)),
             );
         }
-        Kind::Masked | Kind::Text => {}
+        Kind::Masked => found.extend(super::combined::mask(source, stored)),
+        Kind::Text => {}
     }
     found.extend([Function::Lower, Function::Upper, Function::Trim].map(call));
     found

@@ -1,6 +1,7 @@
 //! Decides the role of each of the history's columns, and what it is made from.
 
 mod catalogue;
+mod combined;
 mod generated;
 mod join;
 mod opaque;
@@ -15,7 +16,7 @@ use super::Evidence;
 use super::given;
 use super::history_sample::{HistorySample, SampleChain};
 use super::pairs::Pairs;
-use crate::job::{Assumption, ColumnSetting, Decision, Expression, Job, Settings};
+use crate::job::{Assumption, ColumnSetting, Decision, Expression, Job, Settings, typed};
 use crate::table::{Column, NameIndex, OnChange, Role, names};
 use crate::words::Result;
 
@@ -43,7 +44,7 @@ pub fn settings_by_column(job: &Job, settings: &Settings) -> Result<Vec<ColumnSe
     let mut by_column = vec![ColumnSetting::default(); values.len()];
     for (name, setting) in &settings.column {
         let place = format!("column.{name}");
-        by_column[crate::job::typed::column(values, name, &place)
+        by_column[typed::column(values, name, &place)
             .map_err(|error| settings.locate(&place, error))?] = setting.clone();
     }
     if !settings.track.is_empty() {
@@ -94,6 +95,7 @@ pub fn assign(
         let setting = &given[column.0];
         let stated = if setting.from.is_some() {
             given_source(column, &given, &before, settings)?
+                .map(|given| respelled::with_own_decimals(given, column, history))
         } else {
             None
         };
@@ -114,6 +116,7 @@ pub fn assign(
             source.map(|_| Role::Supplied(OnChange::Tracked))
         };
         if stated.is_none() && job.expression(column).is_some() {
+            doubts.extend(combined::doubt(column, job, pairs, evidence));
             doubts.extend(respelled::adjust(job, column, history, evidence));
         }
         matcher.take(job.expression(column));
@@ -130,6 +133,7 @@ pub fn assign(
             (job.expressions[column.0], roles[column.0]) =
                 (Some(source), Role::Supplied(OnChange::Tracked));
             doubts.extend(rival.map(|rival| Doubt { column, rival: Some(rival) }));
+            doubts.extend(combined::doubt(column, job, pairs, evidence));
             doubts.extend(respelled::adjust(job, column, history, evidence));
         }
     }
@@ -167,9 +171,11 @@ fn on_change(
     // A surrogate key that the partitions supply is another table's, and says something of the row.
     let is_bookkeeping = names::is_bookkeeping(name)
         && (job.partition_columns.is_empty() || !names::is_surrogate(name));
-    let marks_deletes = settings.deleted_when.as_deref().is_some_and(|rule| {
-        job.schema.find(rule.split('=').next().unwrap_or(rule)) == Some(column)
-    });
+    let deletes = settings
+        .deleted_when
+        .as_deref()
+        .and_then(|text| typed::deleted_when(text, &job.schema.values));
+    let marks_deletes = deletes.is_some_and(|(name, _)| job.schema.find(name) == Some(column));
     match given.on_change() {
         _ if job.schema.key.contains(&column) => OnChange::Tracked,
         None | Some(OnChange::Carried)

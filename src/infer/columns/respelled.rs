@@ -4,7 +4,7 @@ use super::Doubt;
 use super::catalogue::{self, Kind};
 use crate::infer::Evidence;
 use crate::infer::history_sample::HistorySample;
-use crate::job::{Expression, Job};
+use crate::job::{Expression, Function, Job};
 use crate::source::Sample;
 use crate::table::Column;
 use crate::table::stamp::{self, Form};
@@ -12,6 +12,16 @@ use crate::table::stamp::{self, Form};
 /// With so many different values all written one way, a column has a type. With fewer, `3.10` and
 /// `3.11` may be text, and `3.1` another value.
 const SHOWS_A_TYPE: usize = 10;
+
+/// Arithmetic gives a number, and the history says with how many decimals that is written.
+pub fn with_own_decimals(given: Expression, column: Column, history: &HistorySample) -> Expression {
+    if !matches!(given, Expression::Call(Function::Arithmetic(_), _)) {
+        return given;
+    }
+    let stored: Vec<&str> = history.values(column).take(512).collect();
+    let form = catalogue::number_form(&stored).filter(|form| form.contains('.'));
+    form.and_then(|form| catalogue::spelled_like(given.clone(), &form, None)).unwrap_or(given)
+}
 
 /// Makes a copied column keep the history's spelling, or doubts it, if some partition has another.
 pub fn adjust(

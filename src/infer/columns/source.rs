@@ -265,6 +265,12 @@ impl<'a> Matcher<'a> {
         if !measured.iter().any(|(_, support)| support.is_full()) {
             measured.extend(self.computed(column));
         }
+        if self.pairs.are_merged && !measured.iter().any(|(_, support)| support.is_full()) {
+            for expression in super::combined::of_two_columns(column, self.job, self.pairs) {
+                let support = self.pairs.support(column, &expression);
+                measured.push((expression, support));
+            }
+        }
         measured.retain(|(expression, support)| self.is_convincing(column, expression, *support));
         let best = measured.iter().rev().max_by_key(|(_, support)| support.rank())?.clone();
         let is_unused = |expression: &Expression| {

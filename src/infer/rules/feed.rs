@@ -18,6 +18,16 @@ struct Coverage {
 }
 
 impl Coverage {
+    fn plus(self, other: Coverage) -> Coverage {
+        Coverage {
+            changed: self.changed + other.changed,
+            unchanged: self.unchanged + other.unchanged,
+            absent: self.absent + other.absent,
+            returned: self.returned + other.returned,
+            stayed_away: self.stayed_away + other.stayed_away,
+        }
+    }
+
     /// The likelier feed, and whether the other is out of the question.
     fn verdict(&self) -> (Feed, bool) {
         let Coverage { changed, unchanged, absent, returned, stayed_away } = *self;
@@ -68,6 +78,10 @@ impl Learner<'_> {
         if !self.is_feed_open() || has_events {
             return true;
         }
+        if self.has_cut_snapshots() {
+            self.change_to(self.with(|rules| rules.feed = Feed::Snapshots));
+            return true;
+        }
         // Tonight's snapshot may be cut short, so the merged runs speak first.
         let calendar = &self.best.zipper.calendar;
         let of_merged = Some(self.coverage(calendar.verified().count()).verdict())
@@ -77,9 +91,23 @@ impl Learner<'_> {
         is_settled
     }
 
+    /// Whether most partitions are snapshots that lack no key, and the few others were cut short.
+    /// Those few would speak for a feed of changes, and so turn off the guard against them.
+    fn has_cut_snapshots(&self) -> bool {
+        let each = self.coverage_of_each();
+        let (cut, whole): (Vec<Coverage>, Vec<Coverage>) =
+            each.iter().partition(|own| own.absent * 4 > own.changed + own.unchanged);
+        let repeating = whole.iter().filter(|own| own.unchanged > 0).count();
+        let whole = whole.into_iter().fold(Coverage::default(), Coverage::plus);
+        (1..repeating).contains(&cut.len())
+            && whole.absent == 0
+            && whole.verdict() == (Feed::Snapshots, true)
+    }
+
     /// Goes by what became of absent keys in the merged runs. Returns whether those show anything.
     pub(super) fn learn_feed(&mut self) -> bool {
         self.is_feed_open()
+            && !self.has_cut_snapshots()
             && self.best.zipper.calendar.verified().next().is_some()
             && self.choose_between(self.with_other_feed())
     }
@@ -91,7 +119,11 @@ impl Learner<'_> {
 
     /// Over the first `most` partitions.
     fn coverage(&self, most: usize) -> Coverage {
-        let (zipper, mut coverage) = (&self.best.zipper, Coverage::default());
+        self.coverage_of_each().into_iter().take(most).fold(Coverage::default(), Coverage::plus)
+    }
+
+    fn coverage_of_each(&self) -> Vec<Coverage> {
+        let zipper = &self.best.zipper;
         let runs: Vec<_> = zipper
             .calendar
             .steps
@@ -99,6 +131,7 @@ impl Learner<'_> {
             .filter(|step| step.has_partition)
             .map(|step| step.run)
             .collect();
+        let mut each = vec![Coverage::default(); runs.len()];
         for rows in self.stories.iter().map(|story| &story.rows) {
             let mut seen: Vec<(usize, Option<_>)> = Vec::new();
             seen.extend(
@@ -115,9 +148,9 @@ impl Learner<'_> {
                 ));
             }
             for (index, &(count, row)) in
-                seen.iter().enumerate().filter(|(_, (count, _))| *count < runs.len().min(most))
+                seen.iter().enumerate().filter(|(_, (count, _))| *count < runs.len())
             {
-                let Some(row) = row else { continue };
+                let (Some(row), coverage) = (row, &mut each[count]) else { continue };
                 match seen.get(index + 1) {
                     Some(&(next, new)) if next == count + 1 => {
                         let is_same = new.is_some_and(|new| zipper.table.same_values(row, new));
@@ -132,7 +165,7 @@ impl Learner<'_> {
                 }
             }
         }
-        coverage
+        each
     }
 }
 
