@@ -23,7 +23,8 @@ fn main() {
         (200, 50),
     );
     println!("first frame {:7.1} ms", milliseconds(session.wait_for("lalian") - began));
-    println!("usable      {:7.1} ms", milliseconds(session.wait_for("as of") - began));
+    println!("first keys  {:7.1} ms", milliseconds(session.wait_for("as of") - began));
+    println!("whole table {:7.1} ms", milliseconds(session.wait_for("feed changes") - began));
 
     // The first of these starts while the table is still being checked in the background.
     let (left, right) = ("\x1b[D", "\x1b[C");

@@ -177,11 +177,15 @@ impl Audit {
         let table = &zipper.table;
         let parts = table.map_batches(|batch| {
             let mut inspector = Inspector::new(zipper, subject);
-            let found = table.keys(batch).map(|key| (key, inspector.kinds(key)));
+            let mut found = Vec::new();
+            table.keys_in_any_order(batch).for_each(|key| {
+                let (kinds, run) = inspector.kinds(key);
+                if !kinds.is_empty() {
+                    found.push((key, kinds, run));
+                }
+            });
+            found.sort_unstable_by_key(|(key, ..)| *key);
             found
-                .filter(|(_, (kinds, _))| !kinds.is_empty())
-                .map(|(key, (kinds, run))| (key, kinds, run))
-                .collect::<Vec<_>>()
         });
         let mut audit = Audit {
             keys: parts.concat(),

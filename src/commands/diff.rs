@@ -27,16 +27,19 @@ impl Dataset {
             suffixed("before").chain(suffixed("after")).collect()
         };
         let names = [schema.names(&schema.key), vec!["change".into()], values].concat();
+        let has_no_terms = terms.is_empty();
         let select = move |key, cursor: &mut Cursor, out: &mut Vec<Difference>| {
             let chain = self.standing(key, cursor);
             let found = query::difference(table, chain, from, to);
-            out.extend(found.filter(|found| found.fits(terms, table, chain, from, to)));
+            out.extend(
+                found.filter(|found| has_no_terms || found.fits(terms, table, chain, from, to)),
+            );
         };
         let key_leads = schema.key.iter().copied().eq((0..schema.key.len()).map(Column));
         let attribute_count = attributes.len();
         let print = move |found: &Difference, out: &mut Vec<u8>| {
             let Some(any) = found.after.or(found.before) else { return };
-            let (mut key_len, values) = (0, table.rows.values(any.row));
+            let (mut key_len, values) = (0, table.rows.record(any.row));
             for column in &schema.key {
                 let field = record::fields(values).nth(column.0).unwrap_or_default();
                 out.extend_from_slice(field.0);

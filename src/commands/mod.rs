@@ -1,5 +1,6 @@
 //! What each command does, and the guards that stop it. The library's front door.
 
+mod browse;
 pub mod built_in;
 pub mod causes;
 mod changes;
@@ -64,6 +65,8 @@ pub struct Dataset {
     tally: Tally,
     /// The blocks in which each of the history's files was read.
     spans: Vec<Vec<Span>>,
+    /// Whether it has only the first keys, to look at while the rest loads.
+    pub(crate) is_partial: bool,
     /// Whether its rows may be given out, once that has been asked.
     readable: OnceLock<Result<Vec<Text>>>,
 }
@@ -78,13 +81,6 @@ impl Dataset {
 
     pub(crate) fn load(location: Location, need: Need, progress: &Progress) -> Result<Dataset> {
         OpenTable::new(location)?.load(need, progress)
-    }
-
-    /// Loads a table for the explorer.
-    pub(crate) fn browse(location: Location, progress: &Progress) -> Result<Dataset> {
-        let opened = OpenTable::new(location)?;
-        opened.confirm_not_emptied()?;
-        opened.load(Need::Browsing, progress)
     }
 
     pub(crate) fn table(&self) -> &Table {

@@ -6,7 +6,7 @@ use super::patches::Patches;
 use super::{Dataset, Format, output_form};
 use crate::merge::{Cursor, Lens, NewRow, Rewrite, RunId};
 use crate::sink::{Printer, RowStream, atomic};
-use crate::table::{Column, KeyId, Origin, RowId, Table};
+use crate::table::{Column, KeyId, Origin, RowId, Table, record};
 use crate::words::Result;
 
 /// Chunks and new rows in one part of the output.
@@ -221,12 +221,12 @@ fn push_chunk(
     let from =
         |number: usize| rewrite.replaced.partition_point(|(row, _)| *row < RowId::new(number, 0));
     let Some(text) = chunk.whole() else { return };
-    let mut copied = 0;
+    let (offsets, mut copied) = (chunk.offsets_in(&text), 0);
     for (old, new) in &rewrite.replaced[from(number)..from(number + 1)] {
-        let span = chunk.span_in_whole(old.position());
-        out.extend_from_slice(&text[copied..span.start]);
+        let offset = offsets[old.position()];
+        out.extend_from_slice(&text[copied..offset]);
         new.iter().for_each(|row| printer.push_row(row, out));
-        copied = span.end;
+        copied = offset + record::length(&text[offset..]) + 1;
     }
     out.extend_from_slice(&text[copied..]);
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::glimpse::{self, Glimpse, estimated_rows};
 use super::{Dataset, proof};
-use crate::infer::sampling::{self, Extent};
+use crate::infer::sampling::{self, Extent, Miss};
 use crate::infer::{self, Dating, Evidence, Layout, Learned, Paths};
 use crate::job::{Job, typed};
 use crate::merge::{Known, Zipper};
@@ -70,6 +70,7 @@ impl OpenTable {
             extent: Extent::Scattered,
             dating,
             known,
+            unjoined: Vec::new(),
         };
         let evidence = evidence(&files, &layout, first_look)?;
         let is_sampled_whole = evidence.extent == Extent::Whole;
@@ -90,7 +91,8 @@ impl OpenTable {
         progress: &Progress,
     ) -> Result<Dataset> {
         let (files, mut known) = (&self.files, self.learned.known.clone());
-        let is_stored_alone = known.has_history && matches!(need, Need::History | Need::Stored(_));
+        let is_stored_alone = known.has_history
+            && matches!(need, Need::History | Need::Stored(_) | Need::FirstKeys(_));
         let has_no_runs = known.has_history && matches!(need, Need::Stored(_));
         if is_stored_alone || self.is_unaligned {
             known = Known {
@@ -101,12 +103,12 @@ impl OpenTable {
                 ..known
             };
         }
-        if let Need::Partitions(dates) = &need {
+        if let Need::Partitions(dates) | Need::Beside(dates, _) = &need {
             known.reaches_first_load &= job.rules.day_column.is_some()
                 || known.dates.first().is_none_or(|first| dates.contains(first));
             known.dates.retain(|date| dates.contains(date));
         }
-        let need = if self.is_unaligned && !has_no_runs { Need::History } else { need };
+        let need = if self.is_unaligned && !is_stored_alone { Need::History } else { need };
         let Loaded { table, mut tally, partition_tally, spans } =
             source::load(files, job, need, progress)?;
         if let Some(date) = tally.either_order.as_ref().or(partition_tally.either_order.as_ref()) {
@@ -129,6 +131,7 @@ impl OpenTable {
             notes,
             tally,
             spans,
+            is_partial: false,
             readable: Default::default(),
         })
     }
@@ -206,7 +209,7 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
     let rows =
         stored_rows + estimated_rows(files.partitions.iter().map(|partition| &partition.input));
     // The glimpse was taken before the zone was known in which stored instants are to be written.
-    if files.history.iter().any(|input| input.source.as_text().is_none()) {
+    if files.history.iter().any(|input| input.source.has_instants()) {
         first_look.history = glimpse::sample(files, &files.history, zone)?;
     }
     if files.history.is_empty() && rows > sampling::WHOLE_TABLE_ROWS {
@@ -216,10 +219,30 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
     let largest = of_each.filter(|_| first_look.known.dates.len() > 1).max().unwrap_or(0);
     let average = rows / (first_look.known.dates.len() as u64 + 1);
     let keys = stored_rows.max(largest).max(average) / 2;
-    let extent = sampling::extent(layout, &first_look, rows, keys, &files.location.settings)?;
+    let settings = &files.location.settings;
+    loop {
+        let extent = sampling::extent(layout, &first_look, rows, keys, settings)?;
+        if extent == Extent::Scattered {
+            return Ok(first_look);
+        }
+        let taken = sample(files, layout, &first_look, extent)?;
+        match sampling::miss(layout, &taken, settings)? {
+            None => return Ok(taken),
+            Some(Miss::Computed) => return sample(files, layout, &first_look, Extent::Whole),
+            Some(Miss::NoKey(column)) => first_look.unjoined.push(column),
+        }
+    }
+}
+
+fn sample(
+    files: &TableFiles,
+    layout: &Layout,
+    first_look: &Evidence,
+    extent: Extent,
+) -> Result<Evidence> {
+    let (zone, stored_rows) = (Some(layout.convention.zone), estimated_rows(&files.history));
     let (pick, of_partitions) = match &extent {
-        Extent::Scattered => return Ok(first_look),
-        Extent::Whole => (Pick::All, Pick::All),
+        Extent::Scattered | Extent::Whole => (Pick::All, Pick::All),
         Extent::KeysEnding { column, ending, source } => {
             let place = layout.schema.file_order.iter().position(|own| own == column);
             (Pick::Ending { ending, column: place }, Pick::Ending { ending, column: *source })
@@ -232,9 +255,12 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
         || files.partition_columns.sample(&files.partitions, |_| of_partitions, zone),
     );
     Ok(Evidence {
-        history: history?.unwrap_or(first_look.history),
+        history: history?.unwrap_or_else(|| first_look.history.clone()),
         partitions: partitions?,
         extent,
-        ..first_look
+        heads: first_look.heads.clone(),
+        dating: first_look.dating.clone(),
+        known: first_look.known.clone(),
+        unjoined: first_look.unjoined.clone(),
     })
 }

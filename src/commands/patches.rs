@@ -91,7 +91,7 @@ impl<'a> Patches<'a> {
             printer.push_row(row, &mut record);
             patches.append(&record[..record.len() - 1], None)?;
         }
-        Ok(patches)
+        dataset.confirm_read_whole().map(|()| patches)
     }
 
     fn unchanged(dataset: &'a Dataset) -> Result<Patches<'a>> {

@@ -8,8 +8,10 @@ use crate::sink::{Printer, RowStream};
 use crate::table::{Key, KeyId, Place, Table, Version, key, record};
 use crate::words::{Result, commands as say};
 
-/// Printing stays this many rows behind selecting, which gives their text time to reach the cache.
-const LOT: usize = 24;
+/// Rows are selected about so many at a time, and then printed.
+const LOT: usize = 512;
+/// Text is asked for so many rows before it is printed.
+const AHEAD: usize = 16;
 
 /// A version, as the library hands it out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,7 +72,7 @@ impl Dataset {
     }
 
     /// The key's chain in the stored history, or in the replay where there is none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn standing<'c>(&self, key: KeyId, cursor: &'c mut Cursor) -> &'c [Version] {
         if self.has_history() {
             self.table().chain(key, crate::table::Origin::History, &mut cursor.rows.stored);
@@ -81,12 +83,7 @@ impl Dataset {
 
     /// The ways in which typed text may be meant as a key: whole, or as parts between commas.
     pub(crate) fn spellings(text: &str) -> Vec<Vec<u8>> {
-        let encode = |parts: &[Option<&str>]| {
-            let (mut fields, mut key) = (Vec::new(), Vec::new());
-            record::push_record(&mut fields, parts.iter().copied());
-            key::encode(&mut key, record::fields(&fields[..fields.len() - 1]));
-            key
-        };
+        let encode = |parts: &[Option<&str>]| key::of_values(parts.iter().copied());
         let mut records = csv::ReaderBuilder::new()
             .has_headers(false)
             .from_reader(text.as_bytes())
@@ -130,21 +127,28 @@ impl Dataset {
         let table = self.table();
         let shared = std::sync::Arc::new((table.batches(), select));
         let parts = shared.0.len();
-        RowStream::new(names, parts, move || {
+        let stream = RowStream::new(names, parts, move || {
             let (shared, mut print, mut cursor, mut lot) =
                 (shared.clone(), printer(), Cursor::default(), Vec::new());
             move |part: usize, out: &mut Vec<u8>| {
-                for key in table.keys(shared.0[part].clone()) {
-                    let known = lot.len();
-                    shared.1(key, &mut cursor, &mut lot);
-                    lot[known..].iter().for_each(|item| warm(table, item));
-                    if lot.len() >= 2 * LOT {
-                        lot.drain(..lot.len() - LOT).for_each(|item| print(&item, out));
+                let mut keys = table.keys(shared.0[part].clone()).peekable();
+                while keys.peek().is_some() {
+                    lot.clear();
+                    for key in keys.by_ref() {
+                        shared.1(key, &mut cursor, &mut lot);
+                        if lot.len() >= LOT {
+                            break;
+                        }
+                    }
+                    lot.iter().take(AHEAD).for_each(|item| warm(table, item));
+                    for (index, item) in lot.iter().enumerate() {
+                        lot.get(index + AHEAD).into_iter().for_each(|later| warm(table, later));
+                        print(item, out);
                     }
                 }
-                lot.drain(..).for_each(|item| print(&item, out));
             }
-        })
+        });
+        RowStream { check_whole: Box::new(|| self.confirm_read_whole()), ..stream }
     }
 
     /// The versions that `select` gives for each key, in the history's columns.
@@ -176,13 +180,14 @@ impl Dataset {
 
     pub(crate) fn as_of_rows<'a>(&'a self, when: When, terms: &'a Terms) -> RowStream<'a> {
         let table = self.table();
+        let has_no_terms = terms.is_empty();
         let is_wanted = move |version: &&Version| {
-            when.selects(table, version) && terms.hold_for_row(table, version.row)
+            when.selects(table, version) && (has_no_terms || terms.hold_for_row(table, version.row))
         };
         self.stream(move |key, cursor, out| {
             let chain = self.standing(key, cursor);
-            if terms.hold_for_chain(table, chain) {
-                out.extend(chain.iter().filter(is_wanted));
+            if has_no_terms || terms.hold_for_chain(table, chain) {
+                chain.iter().filter(is_wanted).for_each(|version| out.push(*version));
             }
         })
     }

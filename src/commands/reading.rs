@@ -7,11 +7,8 @@ use rayon::prelude::*;
 use super::{Allow, Dataset, OpenTable};
 use crate::query::{Terms, When};
 use crate::source::{Interest, Need, OnDates, Progress};
-use crate::table::Instant;
+use crate::table::{Instant, KeyId};
 use crate::words::{Result, Text};
-
-/// An end that is only assumed to be exclusive may be a tick later, and the longest tick is a year.
-const LONGEST_TICK: i64 = 366 * Instant::DAY;
 
 impl OpenTable {
     /// Loads the rows that are valid at a time.
@@ -47,17 +44,23 @@ impl OpenTable {
         skips_steady: bool,
         progress: &Progress,
     ) -> Result<Dataset> {
-        let convention = self.learned.job.convention.clone();
-        let doubt = if self.learned.has_unknown_ends() { LONGEST_TICK } else { 0 };
-        let (bounds, skips_steady) = (times.map(When::bounds), skips_steady && doubt == 0);
+        let (convention, is_in_doubt) =
+            (&self.learned.job.convention, self.learned.has_unknown_ends());
+        let (soonest, latest) = convention.lag_of_ends(is_in_doubt);
+        // For each time, the last start that is valid then, and after which written end a row may
+        // be valid and is so for certain.
+        let bounds =
+            times.map(When::bounds).map(|(first, last)| (last, first - latest, first - soonest));
         // What happened to a key shows only in its whole chain.
         let needs_all = !terms.happenings.is_empty();
-        let focus = OnDates(move |start: Instant, written_end: Instant| {
-            let end = Instant(convention.half_open(written_end).0.saturating_add(doubt));
-            let valid = bounds.map(|(first, last)| (start <= last) & (first < end));
-            let (is_ever, is_always) = (valid.contains(&true), !valid.contains(&false));
-            let is_steady = skips_steady & is_always & !needs_all;
-            Interest { keeps: needs_all | (is_ever & !is_steady), traces: is_steady }
+        let skips_steady = skips_steady && !is_in_doubt && !needs_all;
+        let focus = OnDates(move |start: Instant, end: Instant| {
+            let (mut is_wanted, mut is_steady) = (needs_all, skips_steady);
+            for (last_start, maybe_after, surely_after) in bounds {
+                is_wanted |= (start <= last_start) & (end > maybe_after);
+                is_steady &= (start <= last_start) & (end > surely_after);
+            }
+            Interest { keeps: is_wanted & !is_steady, traces: is_steady }
         });
         let dataset = self.load(Need::Stored(&focus), progress)?;
         times.into_iter().try_for_each(|when| dataset.confirm_answerable(when))?;
@@ -101,8 +104,9 @@ impl Dataset {
                 });
                 before != after
             };
-            let keys = table.keys(batch).filter(is_one_sided);
-            keys.map(|key| table.key(key).rough_hash().0).collect::<Vec<_>>()
+            let keys: Vec<KeyId> = table.keys(batch).filter(is_one_sided).collect();
+            table.rows.warm_keys(keys.iter().map(|key| table.index.rows(*key)[0]));
+            keys.into_iter().map(|key| table.key(key).rough_hash().0).collect::<Vec<_>>()
         };
         let hashes: foldhash::HashSet<u64> =
             table.map_batches(one_sided).into_iter().flatten().collect();

@@ -3,12 +3,14 @@
 
 use std::hash::BuildHasher;
 
+use rayon::prelude::*;
+
 use super::Dataset;
 use crate::check::{Audit, Kind};
 use crate::job::{Assumption, Decision, Job};
 use crate::merge::{Lens, Rewrite, SEVERAL};
 use crate::query::When;
-use crate::source::{Need, Progress};
+use crate::source::{Need, Progress, Stored};
 use crate::table::{Instant, Origin, Table, Version};
 use crate::words::{Error, Result, Text, commands as say, job};
 
@@ -22,9 +24,10 @@ pub(super) fn fingerprint(table: &Table, rewrite: &Rewrite) -> u64 {
             values,
         ))
     };
-    let gone = rewrite.replaced.iter().map(|(row, _)| hash(&table.version(*row)).wrapping_neg());
-    let new = rewrite.replaced.iter().filter_map(|(_, new)| new.as_ref()).chain(&rewrite.added);
-    gone.chain(new.map(|row| hash(&row.version))).fold(0, u64::wrapping_add)
+    let gone =
+        rewrite.replaced.par_iter().map(|(row, _)| hash(&table.version(*row)).wrapping_neg());
+    let new = rewrite.replaced.par_iter().filter_map(|(_, new)| new.as_ref()).chain(&rewrite.added);
+    gone.chain(new.map(|row| hash(&row.version))).reduce(|| 0, u64::wrapping_add)
 }
 
 impl Dataset {
@@ -49,14 +52,11 @@ impl Dataset {
             let gives_other_rows = match &assumption.rival {
                 None => !rewrite.is_empty(),
                 // A job under which the files cannot even be read is no rival.
-                Some(rival) => self
-                    .opened
-                    .load_as(rival, need.clone(), &Progress::default())
-                    .is_ok_and(|other| {
-                        fingerprint(other.table(), &rewrite_of(&other))
-                            != fingerprint(self.table(), rewrite)
-                            && other.misfit(assumption.about) <= self.misfit(assumption.about)
-                    }),
+                Some(rival) => self.load_as_rival(rival, need.clone()).is_ok_and(|other| {
+                    fingerprint(other.table(), &rewrite_of(&other))
+                        != fingerprint(self.table(), rewrite)
+                        && other.misfit(assumption.about) <= self.misfit(assumption.about)
+                }),
             };
             if gives_other_rows {
                 return Err(self.ambiguity(assumption));
@@ -74,6 +74,25 @@ impl Dataset {
         assumed.find(is_a_rule).map_or(Ok(()), |about| {
             Err(say::only_assumed_in_sql(in_words(about, self.job()), option(about)))
         })
+    }
+
+    /// A rival that differs only in what it makes of the partitions has the same stored rows.
+    fn load_as_rival(&self, rival: &Job, need: Need) -> Result<Dataset> {
+        let job = self.job();
+        let has_same_key =
+            job.schema.key.iter().all(|&column| job.expression(column) == rival.expression(column));
+        let reads_alike = has_same_key
+            && (&job.schema, &job.convention, job.dates())
+                == (&rival.schema, &rival.convention, rival.dates())
+            && (job.rules.feed, job.rules.day_column) == (rival.rules.feed, rival.rules.day_column);
+        let need = match need {
+            Need::Partitions(dates) if reads_alike => Need::Beside(
+                dates,
+                Stored { rows: &self.table().rows, tally: &self.tally, spans: &self.spans },
+            ),
+            other => other,
+        };
+        self.opened.load_as(rival, need, &Progress::default())
     }
 
     /// How badly the loaded rows fit the job. They may rule out a rival that the sample did not.

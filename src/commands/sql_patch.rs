@@ -53,8 +53,9 @@ impl Dataset {
         name: Option<TableName>,
         lang: Lang,
     ) -> Result<String> {
-        let own = self.warehouse();
+        let (own, patch) = (self.warehouse(), self.patch(revision));
+        self.confirm_read_whole()?;
         Warehouse { dialect, history: name.unwrap_or(own.history.clone()), ..own }
-            .script_text(&Script::Repair(self.patch(revision)), lang)
+            .script_text(&Script::Repair(patch), lang)
     }
 }

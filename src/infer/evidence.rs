@@ -18,6 +18,8 @@ pub struct Evidence {
     pub extent: super::sampling::Extent,
     pub dating: Dating,
     pub known: Known,
+    /// Columns by which keys were sampled in vain, since the partitions have no such values.
+    pub unjoined: Vec<Column>,
 }
 
 impl Evidence {
@@ -47,7 +49,23 @@ impl Evidence {
             extent: extent.clone(),
             dating: dating.clone(),
             known: known.clone(),
+            unjoined: self.unjoined.clone(),
         })
+    }
+
+    /// The history's rows, as if there were no partitions.
+    pub(super) fn of_history_alone(&self) -> Evidence {
+        Evidence { partitions: Sample::default(), heads: Sample::default(), ..self.clone() }
+    }
+
+    /// How the sampled values of a column end, if keys were sampled by it.
+    pub(super) fn ending_of(&self, wanted: Column) -> Option<&str> {
+        match &self.extent {
+            super::sampling::Extent::KeysEnding { column, ending, .. } if *column == wanted => {
+                Some(ending)
+            }
+            _ => None,
+        }
     }
 
     /// The column by which keys were sampled, which the key must then include.

@@ -110,11 +110,7 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     let given =
         settings.key.iter().map(|name| settings.column_in("key", name, &schema.values).map(Column));
     let given = given.collect::<Result<Vec<Column>>>()?;
-    let columns = if given.is_empty() {
-        plausible_columns(job, evidence.sampled_column())
-    } else {
-        given.clone()
-    };
+    let columns = if given.is_empty() { plausible_columns(job, evidence) } else { given.clone() };
     let search_of = |columns: &[Column]| -> Result<Search> {
         let joins = columns::join_columns(job, &history, evidence, columns, settings)?;
         let joins = columns.iter().copied().zip(joins).collect();
@@ -180,10 +176,13 @@ fn front_runner(job: &Job, evidence: &Evidence, columns: &[Column]) -> Option<Co
 }
 
 /// The columns that the job does not write itself: the first few, and those named like ids.
-fn plausible_columns(job: &Job, sampled: Option<Column>) -> Vec<Column> {
+fn plausible_columns(job: &Job, evidence: &Evidence) -> Vec<Column> {
+    let sampled = evidence.sampled_column();
     let name = |column: &Column| job.schema.name(*column);
     let is_the_jobs = |column: &Column| {
-        names::is_bookkeeping(name(column)) || names::is_current_flag(name(column))
+        names::is_bookkeeping(name(column))
+            || names::is_current_flag(name(column))
+            || evidence.unjoined.contains(column)
     };
     let mut columns: Vec<Column> =
         job.schema.columns().filter(|column| !is_the_jobs(column)).collect();

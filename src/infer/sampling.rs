@@ -1,8 +1,10 @@
 //! Decides which rows of a large table make its sample.
 
+use super::columns::join_columns;
+use super::history_sample::HistorySample;
 use super::{Evidence, Layout, key};
-use crate::job::{Expression, Settings};
-use crate::table::{Column, names};
+use crate::job::{Expression, Job, Settings};
+use crate::table::{Column, NameIndex, names};
 use crate::words::Result;
 
 /// A table with no more rows than this is its own sample: that takes a few milliseconds.
@@ -16,6 +18,8 @@ const MOST_ROWS: f64 = 40_000.0;
 const FEWEST_KEYS: f64 = 60.0;
 /// So many versions that follow one another leave no doubt of the key or the kind of end.
 const ENOUGH_LINKS: usize = 16;
+/// Each sample is a pass over the files, so after so many the whole table is cheaper.
+const MOST_MISSES: usize = 3;
 
 /// How much of the table a sample is.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,13 +54,7 @@ pub fn extent(
     if rows <= WHOLE_TABLE_ROWS {
         return Ok(Extent::Whole);
     }
-    let mut job = layout.job(&glimpse.partitions.names);
-    glimpse.dating.apply(&mut job);
-    let choice = key::choose(&job, glimpse, settings)?;
-    if !glimpse.has_partitions() && choice.links >= ENOUGH_LINKS {
-        return Ok(Extent::Scattered);
-    }
-    choice.best.apply(&mut job);
+    let Some(job) = likely_key(layout, glimpse, settings)? else { return Ok(Extent::Scattered) };
     let values_of = |column: Column| -> Vec<&str> {
         let place = job
             .schema
@@ -95,6 +93,56 @@ pub fn extent(
         ending,
         source,
     }))
+}
+
+/// A job with the key by which to sample. `None` if the glimpse is sample enough.
+fn likely_key(layout: &Layout, glimpse: &Evidence, settings: &Settings) -> Result<Option<Job>> {
+    let mut job = layout.job(&glimpse.partitions.names);
+    glimpse.dating.apply(&mut job);
+    // A glimpse and a few rows of the partitions have hardly a key in common, so they cannot show
+    // that a key was renamed. The history's own chains speak first.
+    let names = NameIndex::of(&job.partition_columns);
+    let may_be_renamed = job.schema.values.iter().any(|name| names.get(name).is_none());
+    if glimpse.has_partitions() && !glimpse.history.is_empty() && may_be_renamed {
+        let alone = key::choose(&layout.job(&[]), &glimpse.of_history_alone(), settings)?;
+        let (history, mut by_alone) = (HistorySample::of(&glimpse.history, &job), job.clone());
+        alone.best.apply(&mut by_alone);
+        let columns = by_alone.schema.key.clone();
+        let joins = join_columns(&job, &history, glimpse, &columns, settings)?;
+        if joins.contains(&None) {
+            columns
+                .iter()
+                .zip(joins)
+                .for_each(|(column, join)| by_alone.expressions[column.0] = join);
+            return Ok(Some(by_alone));
+        }
+    }
+    let choice = key::choose(&job, glimpse, settings)?;
+    choice.best.apply(&mut job);
+    Ok(Some(job).filter(|_| glimpse.has_partitions() || choice.links < ENOUGH_LINKS))
+}
+
+/// What is wrong with a sample that was taken by a column which the partitions lack.
+pub enum Miss {
+    /// It is no key, but one that the job makes up.
+    NoKey(Column),
+    /// It is the key, and the job computes it, so it ends otherwise in the partitions.
+    Computed,
+}
+
+pub fn miss(layout: &Layout, sample: &Evidence, settings: &Settings) -> Result<Option<Miss>> {
+    let Extent::KeysEnding { column, source: None, .. } = sample.extent else { return Ok(None) };
+    if !sample.has_partitions() || sample.history.is_empty() {
+        return Ok(None);
+    }
+    let job = layout.job(&sample.partitions.names);
+    let history = HistorySample::of(&sample.history, &job);
+    if join_columns(&job, &history, sample, &[column], settings)? != [None] {
+        return Ok(None);
+    }
+    let has_chains = history.chains(&[column]).len() < history.rows.len();
+    let is_key = has_chains || !settings.key.is_empty() || sample.unjoined.len() >= MOST_MISSES;
+    Ok(Some(if is_key { Miss::Computed } else { Miss::NoKey(column) }))
 }
 
 /// The ending that comes nearest to being that of `share` of the values. `None` if all of them is

@@ -86,7 +86,14 @@ fn truth(value: &Value) -> Option<bool> {
 }
 
 pub fn md5(text: &str) -> String {
-    hex::encode(md5::Md5::digest(text))
+    hexadecimal(&md5::Md5::digest(text))
+}
+
+fn hexadecimal(bytes: &[u8]) -> String {
+    let mut digits = vec![0; 2 * bytes.len()];
+    // This is several times as fast as `hex::encode`, which pushes a character at a time.
+    let written = hex::encode_to_slice(bytes, &mut digits).ok();
+    written.and_then(|()| String::from_utf8(digits).ok()).unwrap_or_default()
 }
 
 impl Function {
@@ -98,7 +105,7 @@ impl Function {
         let equals = |other: &Value| Some(compare(text(0)?, other.as_deref()?, dates).is_eq());
         match self {
             Function::Md5 => owned(md5(text(0)?)),
-            Function::Sha256 => owned(hex::encode(sha2::Sha256::digest(text(0)?))),
+            Function::Sha256 => owned(hexadecimal(&sha2::Sha256::digest(text(0)?))),
             Function::Upper => owned(text(0)?.to_uppercase()),
             Function::Lower => owned(text(0)?.to_lowercase()),
             Function::Trim => owned(text(0)?.trim_matches(' ').into()),
@@ -205,9 +212,9 @@ impl Comparison {
 /// Files have no types, so `true` equals `True` and `1`, and numbers and times compare by value.
 fn compare(a: &str, b: &str, dates: DateReading) -> Ordering {
     let is_boolean = |text: &str| text == TRUE || text == "false";
-    let truths = value::truth(a.as_bytes()).zip(value::truth(b.as_bytes()));
-    match truths {
-        Some((first, second)) if is_boolean(a) || is_boolean(b) => first.cmp(&second),
+    let truths = || value::truth(a.as_bytes()).zip(value::truth(b.as_bytes()));
+    match (is_boolean(a) || is_boolean(b)).then(truths).flatten() {
+        Some((first, second)) => first.cmp(&second),
         _ => value::compare_text(a.as_bytes(), b.as_bytes(), dates.zone),
     }
 }

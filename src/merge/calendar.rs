@@ -143,7 +143,7 @@ impl Calendar {
     }
 
     /// The run that takes the partition of this day or hour.
-    #[inline]
+    #[inline(always)]
     pub fn step_of_partition(&self, date: Instant) -> Option<&Step> {
         let of_day = self.by_day.get(date.day())?;
         let of_day = &self.steps[of_day.start as usize..of_day.end as usize];

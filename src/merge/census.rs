@@ -14,10 +14,11 @@ pub struct Census {
 
 impl Census {
     pub fn of(table: &Table) -> ByDay<Census> {
-        let count = |mut days: ByDay<Census>, chunk: &Chunk| {
+        type Counts = (ByDay<Census>, ByDay<[u32; 2]>);
+        // Plain days are first counted as they are written, and each is then looked at once.
+        let count = |(mut days, mut written): Counts, chunk: &Chunk| {
             let is_readable = |row: &&PackedRow| !row.facts.marks().contains(Marks::BAD_DATE);
-            // Plain days are first counted as they are written, and each is then looked at once.
-            let mut written = ByDay::<[u32; 2]>::default();
+
             for row in chunk.packed[..chunk.len()].iter().filter(is_readable) {
                 let Some([start, end]) = row.facts.days() else {
                     let [start, end] = chunk.times.unpack(row.facts);
@@ -31,6 +32,9 @@ impl Census {
                 written.entry(std::hint::select_unpredictable(is_closed, end, start).day())[1] +=
                     u32::from(is_closed);
             }
+            (days, written)
+        };
+        let read = |(mut days, written): Counts| {
             for (day, counts) in written.iter().filter(|(_, counts)| **counts != [0; 2]) {
                 Census::count(table, &mut days, day.start(), *counts);
             }
@@ -38,7 +42,8 @@ impl Census {
         };
         let chunks = table.rows.chunks.par_iter().filter(|chunk| chunk.origin == Origin::History);
         chunks
-            .fold(ByDay::default, count)
+            .fold(Counts::default, count)
+            .map(read)
             .reduce(ByDay::default, |all, part| all.absorb(&part, Census::add))
     }
 

@@ -14,6 +14,7 @@ pub struct Chain {
 }
 
 impl Chain {
+    #[inline]
     pub(super) fn reset(&mut self, versions: &[Version], arrivals: usize) {
         self.past.clear();
         self.open.clear();
@@ -33,10 +34,15 @@ impl Chain {
     }
 
     /// All the versions, in order. The chain must be reset before it is merged into again.
+    #[inline]
     pub(super) fn finish(&mut self) -> &[Version] {
-        self.past.append(&mut self.open);
+        while let Some(open) = self.open.pop() {
+            self.past.push(open);
+        }
         self.settle_overwrites();
-        self.past.sort_unstable();
+        if !self.past.is_sorted_by(|a, b| a.start < b.start) {
+            self.past.sort_unstable();
+        }
         &self.past
     }
 }

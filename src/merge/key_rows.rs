@@ -132,32 +132,36 @@ impl Zipper {
                 && ((!has_changed_by_then && of_its_run.take(64).any(gave_it)) || came_later()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn rank_arrivals(&self, rows: &mut KeyRows) {
         if !rows.arrivals.is_sorted_by(|a, b| a.run < b.run) {
-            let KeyRows { stored, arrivals, .. } = rows;
-            // Where rows conflict, the one that the history took is as good as any.
-            let is_stored = |arrival: &Arrival| {
-                let same_start =
-                    stored[stored.partition_point(|version| version.start < arrival.at)..].iter();
-                same_start
-                    .take_while(|version| version.start == arrival.at)
-                    .take(8)
-                    .any(|version| self.table.same_values(version.row, arrival.row))
-            };
-            if self.rules.last_event_only {
-                arrivals.sort_by(|a, b| a.run.cmp(&b.run).then_with(|| self.order(a, b)));
-            } else {
-                arrivals.sort_by(|a, b| {
-                    (a.run, a.at).cmp(&(b.run, b.at)).then_with(|| self.order(a, b))
-                });
-            }
-            for ties in arrivals
-                .chunk_by_mut(|a, b| (a.run, a.at) == (b.run, b.at) && self.order(a, b).is_eq())
-            {
-                if ties.len() > 1 {
-                    ties.sort_by_cached_key(is_stored);
-                }
+            self.rank_rivals(rows);
+        }
+    }
+
+    #[inline(never)]
+    fn rank_rivals(&self, rows: &mut KeyRows) {
+        let KeyRows { stored, arrivals, .. } = rows;
+        // Where rows conflict, the one that the history took is as good as any.
+        let is_stored = |arrival: &Arrival| {
+            let same_start =
+                stored[stored.partition_point(|version| version.start < arrival.at)..].iter();
+            same_start
+                .take_while(|version| version.start == arrival.at)
+                .take(8)
+                .any(|version| self.table.same_values(version.row, arrival.row))
+        };
+        if self.rules.last_event_only {
+            arrivals.sort_by(|a, b| a.run.cmp(&b.run).then_with(|| self.order(a, b)));
+        } else {
+            arrivals
+                .sort_by(|a, b| (a.run, a.at).cmp(&(b.run, b.at)).then_with(|| self.order(a, b)));
+        }
+        for ties in
+            arrivals.chunk_by_mut(|a, b| (a.run, a.at) == (b.run, b.at) && self.order(a, b).is_eq())
+        {
+            if ties.len() > 1 {
+                ties.sort_by_cached_key(is_stored);
             }
         }
     }
@@ -170,8 +174,9 @@ impl Zipper {
         rows.base.clear();
         rows.arrivals.clear();
         for &id in table.index.rows(key) {
-            let row = table.rows.get(id);
-            match table.rows.origin(id) {
+            let (chunk, position) = table.rows.locate(id);
+            let row = chunk.row(position);
+            match chunk.origin {
                 Origin::Partition if row.marks.contains(Marks::FILTERED) => {}
                 Origin::Partition => {
                     if let Some(step) = self.calendar.step_of_partition(row.start) {
@@ -187,14 +192,14 @@ impl Zipper {
                 Origin::History if row.marks.contains(Marks::BAD_DATE) => rows.marks |= row.marks,
                 Origin::History => {
                     rows.marks |= row.marks;
-                    rows.stored.push(table.version(id));
+                    rows.stored.push(table.version_of(id, row));
                 }
                 Origin::Copy => rows.base.extend(
                     Some(table.version(id)).filter(|_| !row.marks.contains(Marks::BAD_DATE)),
                 ),
             }
         }
-        rows.stored.sort_unstable();
+        Version::sort(&mut rows.stored);
     }
 
     /// Which of two rows of one run is later, as far as anything says.

@@ -111,6 +111,18 @@ impl Zipper {
         mut observe: impl FnMut(&Run, &[Arrival], Outcome),
     ) {
         let Work { chain, visits } = work;
+        // Where each run reads its own partition once and absence says nothing, rows are visits.
+        let is_a_run_each = rows.arrivals.is_sorted_by(|a, b| a.run < b.run);
+        if plan.is_orderly && self.rules.feed != Feed::Snapshots && is_a_run_each {
+            for arrival in &rows.arrivals {
+                let position = plan.by_run.get(arrival.run).and_then(|positions| positions.first());
+                if let Some(&position) = position.filter(|position| **position < until) {
+                    let (run, own) = (&plan.runs[position as usize], std::slice::from_ref(arrival));
+                    observe(run, own, self.merge(chain, rows, own, run, plan.style));
+                }
+            }
+            return;
+        }
         visits.clear();
         let mut from = 0;
         for of_run in rows.arrivals.chunk_by(|a, b| a.run == b.run) {

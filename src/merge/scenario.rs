@@ -294,11 +294,14 @@ impl Plan {
     }
 
     /// How many runs have happened before any day later than `through` runs.
+    #[inline]
     pub fn runs_through(&self, through: RunId) -> usize {
-        if self.is_orderly {
-            self.runs.partition_point(|run| run.step.run <= through)
-        } else {
+        if !self.is_orderly {
             self.runs.iter().position(|run| run.step.run > through).unwrap_or(self.runs.len())
+        } else if self.runs.last().is_none_or(|last| last.step.run <= through) {
+            self.runs.len()
+        } else {
+            self.runs.partition_point(|run| run.step.run <= through)
         }
     }
 }

@@ -42,7 +42,7 @@ type Rows = SmallVec<[Arrival; 2]>;
 
 impl Zipper {
     /// Merges the rows that take effect at one instant, or a key's absence, into any chain.
-    #[inline]
+    #[inline(always)]
     pub(super) fn merge(
         &self,
         chain: &mut Chain,
@@ -51,14 +51,59 @@ impl Zipper {
         run: &Run,
         style: SqlStyle,
     ) -> Outcome {
-        if run.is_sound {
-            self.merge_rows(chain, key, arrivals, run, style)
-        } else {
-            self.merge_flawed(chain, key, arrivals, run, style)
+        match arrivals {
+            _ if !run.is_sound => self.merge_flawed(chain, key, arrivals, run, style),
+            [only] if self.is_usual(chain, key, only, run, style) => self.merge_usual(chain, only),
+            _ => self.merge_rows(chain, key, arrivals, run, style),
         }
     }
 
-    #[inline]
+    /// Whether a row is just a change to a sound chain, or its first version, under the plainest
+    /// rules. Nearly every row is.
+    #[inline(always)]
+    fn is_usual(
+        &self,
+        chain: &Chain,
+        key: &KeyRows,
+        row: &Arrival,
+        run: &Run,
+        style: SqlStyle,
+    ) -> bool {
+        let is_a_change = match &chain.open[..] {
+            [] => true,
+            [open] => open.garble == Garble::None && !self.table.same_values(open.row, row.row),
+            _ => false,
+        };
+        self.has_plain_rules
+            && is_a_change
+            && row.marks.is_empty()
+            && !key.is_null
+            && run.step.has_partition
+            && !style.row_wise
+    }
+
+    /// What [`Zipper::merge_rows`] comes to for such a row.
+    #[inline(always)]
+    fn merge_usual(&self, chain: &mut Chain, row: &Arrival) -> Outcome {
+        let (opened, was_open) =
+            (Version::new(row.at, Instant::OPEN, row.row), !chain.open.is_empty());
+        match chain.open.first_mut() {
+            Some(open) => {
+                chain.past.push(Version { end: row.at, ..std::mem::replace(open, opened) })
+            }
+            None => chain.open.push(opened),
+        }
+        Outcome {
+            effect: if was_open { Effect::Changed } else { Effect::New },
+            winner: Some(row.row),
+            at: Some(row.at),
+            opened: 1,
+            closed: was_open.into(),
+            ..Outcome::default()
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn merge_rows(
         &self,
         chain: &mut Chain,

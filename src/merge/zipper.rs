@@ -20,6 +20,8 @@ pub struct Zipper {
     pub(super) order_column: Option<crate::table::Column>,
     pub(super) date_order: crate::table::stamp::DateOrder,
     pub(super) has_copy: bool,
+    /// Whether versions start with their runs, and no row changes any but the open one.
+    pub(super) has_plain_rules: bool,
     pub(super) null_key: Option<KeyId>,
     /// For each part of the key, worked out if a close is ever taken to leave that part out.
     pub(super) sibling_changes: Vec<OnceLock<Vec<SiblingChange>>>,
@@ -73,6 +75,9 @@ impl Zipper {
             sound: Plan::new(&calendar.steps[calendar.base..], style, &[]),
             pending: Plan::new(&[], style, &[]),
             has_copy,
+            has_plain_rules: !job.rules.has_own_clock()
+                && !job.rules.backdates()
+                && !job.schema.has_overwritten(),
             sibling_changes: vec![OnceLock::new(); job.schema.key.len()],
             // NULL sorts last.
             null_key: table

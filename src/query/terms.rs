@@ -138,6 +138,10 @@ enum Opening<'t> {
 }
 
 impl Terms {
+    pub fn is_empty(&self) -> bool {
+        self.conditions.is_empty() && self.happenings.is_empty()
+    }
+
     /// Whether a text is meant as terms, and not as something to look for.
     pub fn is_meant(text: &str) -> bool {
         opening(text.trim_start()).is_some()

@@ -9,6 +9,7 @@ mod in_order;
 mod json;
 mod original;
 mod parquet;
+mod parquet_groups;
 mod parquet_patch;
 mod patch;
 mod printer;

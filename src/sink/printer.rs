@@ -1,7 +1,5 @@
 //! Turns versions into records, spelling new dates as the table spells its own.
 
-use smallvec::SmallVec;
-
 use super::generated;
 use crate::merge::NewRow;
 use crate::table::{Garble, Instant, Origin, Role, RowId, Table, Version, record};
@@ -9,7 +7,13 @@ use crate::table::{Garble, Instant, Origin, Role, RowId, Table, Version, record}
 /// Most tables have few distinct dates, and formatting one costs more than the rest of its row.
 const REMEMBERED: usize = 2048;
 
-type Spelled = (Instant, SmallVec<[u8; 24]>);
+/// A date's field with the comma before it. It is copied whole and cut back, which needs no call.
+#[derive(Clone, Copy)]
+struct Spelled {
+    instant: Instant,
+    text: [u8; 32],
+    length: usize,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -32,7 +36,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Appends a version's record. A stored row that has not changed is copied, faults and all.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, version: &Version, out: &mut Vec<u8>) {
         let rows = &self.table.rows;
         let is_stored = rows.origin(version.row) != Origin::Partition;
@@ -42,15 +46,15 @@ impl<'a> Printer<'a> {
         }
         if self.is_plain && !is_stored && version.garble == Garble::None {
             out.extend_from_slice(rows.values(version.row));
-            out.extend_from_slice(self.spell(Side::Start, version.start));
-            out.extend_from_slice(self.spell(Side::End, version.end));
+            self.push_date(Side::Start, version.start, out);
+            self.push_date(Side::End, version.end, out);
             return out.push(b'\n');
         }
         self.push_row(&NewRow::of(self.table, *version), out);
     }
 
     /// Appends the record of a row that is to be written. What has not changed in it is copied.
-    #[inline]
+    #[inline(never)]
     pub fn push_row(&mut self, row: &NewRow, out: &mut Vec<u8>) {
         let (table, version) = (self.table, &row.version);
         let stored = row.stored_source(table);
@@ -75,7 +79,7 @@ impl<'a> Printer<'a> {
                         record::fields(dates).nth(side as usize + 1).unwrap_or_default().0,
                     );
                 }
-                None => out.extend_from_slice(self.spell(side, instant)),
+                None => self.push_date(side, instant, out),
             }
         }
         out.push(b'\n');
@@ -100,25 +104,33 @@ impl<'a> Printer<'a> {
         out.pop();
     }
 
-    #[inline]
-    fn spell(&mut self, side: Side, instant: Instant) -> &[u8] {
-        let (convention, spelled) = (&self.table.convention, &mut self.spelled[side as usize]);
-        if spelled.is_empty() {
-            spelled.resize(REMEMBERED, (Instant::UNKNOWN, SmallVec::new()));
-        }
-        let slot = &mut spelled[(instant.0 / Instant::DAY) as usize % REMEMBERED];
-        if slot.0 != instant {
-            let mut field = vec![b','];
-            let text = if side == Side::Start {
-                Some(convention.start_text(instant))
-            } else {
-                convention.end_text(instant)
-            };
-            if let Some(text) = text {
-                record::push(&mut field, text.as_bytes());
+    #[inline(always)]
+    fn push_date(&mut self, side: Side, instant: Instant, out: &mut Vec<u8>) {
+        match self.spelled[side as usize].get(instant.day().0 as usize % REMEMBERED) {
+            Some(known) if known.instant == instant && known.length > 0 => {
+                let end = out.len() + known.length;
+                out.extend_from_slice(&known.text);
+                out.truncate(end);
             }
-            *slot = (instant, field.into());
+            _ => self.spell(side, instant, out),
         }
-        &slot.1
+    }
+
+    #[inline(never)]
+    fn spell(&mut self, side: Side, instant: Instant, out: &mut Vec<u8>) {
+        let (convention, start) = (&self.table.convention, out.len());
+        let text = match side {
+            Side::Start => Some(convention.start_text(instant)),
+            Side::End => convention.end_text(instant),
+        };
+        out.push(b',');
+        text.iter().for_each(|text| record::push(out, text.as_bytes()));
+        let mut known = Spelled { instant, text: [0; 32], length: out.len() - start };
+        if let Some(room) = known.text.get_mut(..known.length) {
+            room.copy_from_slice(&out[start..]);
+            let spelled = &mut self.spelled[side as usize];
+            spelled.resize(REMEMBERED, Spelled { length: 0, ..known });
+            spelled[instant.day().0 as usize % REMEMBERED] = known;
+        }
     }
 }

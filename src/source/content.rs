@@ -152,10 +152,10 @@ impl Reader<'_> {
     }
 }
 
-/// Room for `len` bytes. A buffer of about that size is used again, which spares clearing one.
+/// Room for `len` bytes. The last buffer is used again if it can be, which spares clearing one.
 fn buffer(len: usize) -> BytesMut {
     match SPARE.take().try_into_mut() {
-        Ok(mut spare) if (len..len * 2).contains(&spare.capacity()) => {
+        Ok(mut spare) if len <= spare.capacity() => {
             spare.resize(len, 0);
             spare
         }

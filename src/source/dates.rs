@@ -61,10 +61,17 @@ impl Tally {
         self.open_ends.iter().map(|(_, rows)| rows).sum()
     }
 
-    pub(super) fn take_repeated_ids(&mut self) -> Vec<u64> {
-        let mut ids = std::mem::take(&mut self.ids);
-        ids.par_sort_unstable();
-        ids.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| same[0]).collect()
+    /// The ids that several rows have. Only those are kept, twice each, so a copy gives the same.
+    pub(super) fn repeated_ids(&mut self) -> Vec<u64> {
+        self.ids.par_sort_unstable();
+        let repeated: Vec<u64> = self
+            .ids
+            .chunk_by(|a, b| a == b)
+            .filter(|same| same.len() > 1)
+            .map(|same| same[0])
+            .collect();
+        self.ids = repeated.repeat(2);
+        repeated
     }
 
     /// Adds the tally of a later block.

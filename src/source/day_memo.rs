@@ -21,12 +21,12 @@ struct Slot {
     known: KnownDay,
 }
 
-pub struct DayMemo(Vec<Slot>);
+pub struct DayMemo(Box<[Slot; 1 << SLOT_BITS]>);
 
 impl Default for DayMemo {
     fn default() -> Self {
         let known = KnownDay { day: Day::LAST, code: DayCode::OPEN };
-        DayMemo(vec![Slot { ends: [0; 2], len: 0, known }; 1 << SLOT_BITS])
+        DayMemo(Box::new([Slot { ends: [0; 2], len: 0, known }; 1 << SLOT_BITS]))
     }
 }
 

@@ -10,7 +10,13 @@ use serde_json::value::RawValue;
 pub type Fields<'a> = Vec<(String, Option<Cow<'a, str>>)>;
 
 /// Objects nested deeper than this stay as text.
-const DEPTH: usize = 8;
+pub(super) const DEPTH: usize = 8;
+/// Canal sends all the rows of a statement in one event, as a list of this name.
+pub(super) const BATCH: &str = "data";
+/// Kafka Connect repeats the event's schema beside it.
+pub(super) const SCHEMA: &str = "schema";
+/// Debezium's delete has NULL here, so its key is read from `before`.
+pub(super) const AFTER: &str = "after";
 
 /// The rows that a JSON text stands for; `None` if it is not an object or a list of them.
 pub fn rows(text: &str) -> Option<Vec<Fields<'_>>> {
@@ -19,9 +25,8 @@ pub fn rows(text: &str) -> Option<Vec<Fields<'_>>> {
     }
     let mut fields = flatten(text)?;
     fill_deleted_row(&mut fields);
-    // Canal sends all the rows of a statement in one event.
     let batch =
-        fields.iter().position(|(path, _)| path == "data").and_then(|at| match &fields[at].1 {
+        fields.iter().position(|(path, _)| path == BATCH).and_then(|at| match &fields[at].1 {
             Some(Cow::Borrowed(list)) => Some((at, objects(list)?)),
             _ => None,
         });
@@ -63,32 +68,38 @@ fn add_members<'a>(
         let (path, raw) =
             (if prefix.is_empty() { name } else { format!("{prefix}{name}") }, raw.get());
         match raw.as_bytes() {
-            // Kafka Connect repeats the event's schema beside it.
-            [b'{', ..] if path == "schema" => {}
+            [b'{', ..] if path == SCHEMA => {}
             [b'{', ..] if depth < DEPTH => {
                 add_members(raw, &format!("{path}."), depth + 1, fields)?
             }
-            b"null" => fields.push((path, None)),
-            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => {
-                fields.push((path, Some(raw[1..raw.len() - 1].into())))
-            }
-            [b'"', ..] => {
-                fields.push((path, Some(serde_json::from_str::<String>(raw).ok()?.into())))
-            }
-            _ => fields.push((path, Some(raw.into()))),
+            _ => fields.push((path, scalar(raw)?)),
         }
     }
     Some(())
 }
 
-/// Debezium's delete has no `after`, so its key is read from `before`.
+/// A value as it is written in JSON, without a string's quotes and escapes. NULL is `Some(None)`.
+#[inline]
+pub(super) fn scalar(raw: &str) -> Option<Option<Cow<'_, str>>> {
+    Some(match raw.as_bytes() {
+        b"null" => None,
+        [b'"', inner @ .., b'"']
+            if inner.iter().fold(true, |is_plain, byte| is_plain & (*byte != b'\\')) =>
+        {
+            Some(raw[1..raw.len() - 1].into())
+        }
+        [b'"', ..] => Some(serde_json::from_str::<String>(raw).ok()?.into()),
+        _ => Some(raw.into()),
+    })
+}
+
 fn fill_deleted_row(fields: &mut Fields) {
     let is_empty_after = |(path, value): &(String, Option<Cow<str>>)| {
-        value.is_none() && matches!(&**path, "after" | "payload.after")
+        value.is_none() && path.strip_prefix("payload.").unwrap_or(path) == AFTER
     };
     let Some(at) = fields.iter().position(is_empty_after) else { return };
     let after = fields.remove(at).0;
-    let before = after.replace("after", "before.");
+    let before = after.replace(AFTER, "before.");
     let copied: Fields = fields
         .iter()
         .filter_map(|(path, value)| {

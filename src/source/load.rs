@@ -34,8 +34,20 @@ pub enum Need<'a> {
     History,
     /// The stored rows in focus; the partitions only if there is no history.
     Stored(&'a dyn Focus),
+    /// The same, with the runs that those rows show.
+    FirstKeys(&'a dyn Focus),
     /// The partitions with these dates, and the chains that they can touch.
     Partitions(RangeInclusive<Instant>),
+    /// The same, where those chains have been loaded already.
+    Beside(RangeInclusive<Instant>, Stored<'a>),
+}
+
+/// What an earlier load has of the history.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub rows: &'a Rows,
+    pub tally: &'a Tally,
+    pub spans: &'a [Vec<Span>],
 }
 
 pub struct Loaded {
@@ -64,8 +76,8 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
     };
 
     let is_wanted = |partition: &&Partition| match &need {
-        Need::History | Need::Stored(_) => files.history.is_empty(),
-        Need::Partitions(dates) => {
+        Need::History | Need::Stored(_) | Need::FirstKeys(_) => files.history.is_empty(),
+        Need::Partitions(dates) | Need::Beside(dates, _) => {
             job.rules.day_column.is_some()
                 || partition.date.is_none_or(|date| dates.contains(&date))
         }
@@ -104,8 +116,13 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
     let may_focus = size(&history) >= WORTH_FOCUSING.max(4 * size(&partitions));
     let mut loading = Loading::default();
     match need {
-        Need::Stored(focus) if may_focus => {
+        Need::Stored(focus) | Need::FirstKeys(focus) if may_focus => {
             loading.add(focused(history, focus, Keep::Focused), progress)?
+        }
+        Need::Beside(_, Stored { rows, tally, spans }) => {
+            loading.rows.chunks.extend(rows.of(Origin::History).cloned());
+            (loading.tally, loading.spans) = (tally.clone(), spans.to_vec());
+            loading.add(partitions, progress)?;
         }
         Need::Partitions(_) if may_focus && job.rules.feed != Feed::Snapshots => {
             let mut arrivals = Loading::default();
@@ -269,7 +286,10 @@ impl Loading {
             Origin::Copy => {}
         }
         for (found, held, original) in piece.chunks {
+            let (rows, bytes) =
+                (found.packed.len() - 1, found.packed[found.packed.len() - 1].facts.offset());
             self.rows.chunks.push(Chunk {
+                lines_per_row: Chunk::lines_per_row(bytes, rows),
                 packed: found.packed.into(),
                 origin,
                 tail: tail as u32,
@@ -292,7 +312,7 @@ impl Loading {
         let table = Table {
             index: Index::build(&rows),
             row_hashes: job.row_hashes(),
-            repeated_ids: tally.take_repeated_ids(),
+            repeated_ids: tally.repeated_ids(),
             rows,
             schema: job.schema.clone(),
             convention: job.convention.clone(),

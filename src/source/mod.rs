@@ -1,5 +1,6 @@
 //! Files to rows: where a table's files are, a module per format, and the scan that they all feed.
 
+mod assembler;
 mod columnar;
 mod content;
 mod dates;
@@ -8,6 +9,7 @@ mod focus;
 mod history_columns;
 mod input;
 mod json;
+mod json_picker;
 pub mod layout;
 pub mod limits;
 mod load;
@@ -24,12 +26,12 @@ mod shape;
 mod table_files;
 pub mod text;
 
-pub use columnar::{ColumnarFile, is_guarding};
+pub use columnar::{ColumnarFile, Part, is_guarding};
 pub use dates::Tally;
 pub use focus::{Interest, OnDates, OnKey};
 pub use history_columns::HistoryColumns;
 pub use input::{Input, Options};
-pub use load::{Loaded, Need, load, load_sample};
+pub use load::{Loaded, Need, Stored, load, load_sample};
 pub use locate::Location;
 pub use partition_columns::{Partition, PartitionColumns};
 pub use piece::Span;
@@ -66,6 +68,11 @@ pub trait Source: Send + Sync {
 
     /// All its rows, scanned a block at a time.
     fn load(&self, read: &piece::FileRead) -> Result<Vec<piece::Piece>>;
+
+    /// Whether it may store instants, which are written on the clocks of a zone.
+    fn has_instants(&self) -> bool {
+        false
+    }
 
     fn as_parquet(&self) -> Option<&ColumnarFile> {
         None

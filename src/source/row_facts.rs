@@ -111,6 +111,11 @@ impl<'a> FactReader<'a> {
                     records.iter().map(|record| record.field(column)).filter(|id| !id.is_null());
                 tally.ids.extend(ids.map(Field::hash));
             }
+            if *generated == Generated::SurrogateKey {
+                let numbers =
+                    records.iter().filter_map(|record| whole_number(record.field(column)));
+                tally.highest_surrogate = numbers.fold(tally.highest_surrogate, u64::max);
+            }
             for (record, facts) in records.iter().zip(facts.iter_mut()) {
                 let (value, is_open) =
                     (record.field(column).bytes(), times.unpack(*facts)[1] == Instant::OPEN);
@@ -123,11 +128,7 @@ impl<'a> FactReader<'a> {
                         }
                         false
                     }
-                    Generated::SurrogateKey => {
-                        let number = str::from_utf8(&value).ok().and_then(|text| text.parse().ok());
-                        tally.highest_surrogate = tally.highest_surrogate.max(number.unwrap_or(0));
-                        false
-                    }
+
                     Generated::CurrentFlag([yes, no]) => {
                         (*value != *no.as_bytes() && says(yes)) != is_open
                     }
@@ -181,4 +182,13 @@ impl<'a> FactReader<'a> {
         }
         Ok(times.pack(date, own_time).marked(marks))
     }
+}
+
+/// As `str::parse`, without first checking for text.
+#[inline]
+fn whole_number(field: Field) -> Option<u64> {
+    let digits = field.0.strip_prefix(b"+").unwrap_or(field.0);
+    digits.iter().try_fold(0_u64, |number, digit| {
+        number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+    })
 }

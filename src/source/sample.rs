@@ -73,7 +73,7 @@ impl Sample {
 
     /// The rows that were picked, of those that a file offers. Their values stay where they are.
     fn of_records(records: &[u8], width: usize, pick: Pick, date: Option<Instant>) -> Sample {
-        let records = String::from_utf8_lossy(records);
+        let records = record::text(records);
         let mut sample = Sample { text: records.to_string(), ..Sample::default() };
         let mut at = 0;
         for record in record::records(records.as_bytes()) {

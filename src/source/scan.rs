@@ -102,6 +102,14 @@ impl<'a> Scanner<'a> {
         Scanner { focus: Some(focus), keep, ..self }
     }
 
+    pub fn has_focus(&self) -> bool {
+        self.focus.is_some()
+    }
+
+    pub fn unfocused(self) -> Self {
+        Scanner { focus: None, ..self }
+    }
+
     /// Scans a file's own lines. `None` if they are not all records as they stand.
     pub fn scan_lines(
         &self,

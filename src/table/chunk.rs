@@ -1,7 +1,7 @@
 //! Neighbouring rows of one file: their facts, their keys and their text.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -14,16 +14,19 @@ use super::{Keys, Origin, PackedRow, Row, RowId, Times, record};
 const ROWS_PER_READ: usize = 128;
 
 /// What is needed for each row comes first, within one cache line.
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub struct Chunk {
     /// One more than there are rows: the last says where the text ends.
     pub packed: Box<[PackedRow]>,
+    pub times: Times,
     pub origin: Origin,
     /// How many fields a record has after its value columns.
     pub tail: u32,
+    /// How many cache lines of a row's text are worth asking for.
+    pub lines_per_row: u8,
     /// The rows' records, one after another, unless they were left in their file.
     pub held: Option<Bytes>,
-    pub times: Times,
     pub keys: Keys,
     pub file: Arc<str>,
     pub lines_before: u64,
@@ -37,15 +40,18 @@ pub struct Chunk {
 pub type Reread = Arc<dyn Fn(Range<usize>) -> Option<Bytes> + Send + Sync>;
 
 /// A way back to a chunk's records.
+#[derive(Clone)]
 pub struct Original {
     reread: Reread,
     /// Where they are in their block.
     span: Range<usize>,
     /// Where each row is in them, if some records were passed over.
     offsets: Vec<u32>,
+    /// Whether rows are found by counting lines instead.
+    is_by_lines: bool,
     rows_per_read: usize,
     reads: OnceLock<Box<[OnceLock<Bytes>]>>,
-    is_lost: AtomicBool,
+    is_lost: OnceLock<()>,
 }
 
 impl Original {
@@ -53,12 +59,19 @@ impl Original {
     pub fn new(reread: Reread, span: Range<usize>, offsets: Vec<u32>, in_parts: bool) -> Original {
         let rows_per_read = if in_parts { ROWS_PER_READ } else { Chunk::CAPACITY };
         let (reads, is_lost) = Default::default();
-        Original { reread, span, offsets, rows_per_read, reads, is_lost }
+        Original { reread, span, offsets, is_by_lines: false, rows_per_read, reads, is_lost }
+    }
+
+    /// For records that were never printed, and which `print` gives all at once.
+    pub fn by_lines(print: Reread) -> Original {
+        Original { is_by_lines: true, ..Original::new(print, 0..0, Vec::new(), false) }
     }
 
     fn read(&self, part: Range<usize>) -> Option<Bytes> {
         let text = (self.reread)(self.span.start + part.start..self.span.start + part.end);
-        self.is_lost.fetch_or(text.is_none(), Relaxed);
+        if text.is_none() {
+            self.is_lost.get_or_init(|| ());
+        }
         text
     }
 }
@@ -66,6 +79,12 @@ impl Original {
 impl Chunk {
     pub const CAPACITY: usize = 1 << RowId::BITS;
     pub const MOST: usize = 1 << (32 - RowId::BITS);
+
+    /// For rows of so many bytes in all. After its first few lines, the processor follows a long
+    /// row by itself.
+    pub fn lines_per_row(bytes: usize, rows: usize) -> u8 {
+        ((bytes / rows.max(1) + 56) / 64 + 1).min(8) as u8
+    }
 
     #[inline]
     pub fn len(&self) -> usize {
@@ -143,16 +162,28 @@ impl Chunk {
         }
     }
 
-    /// Where a row is in [`Chunk::whole`], with its newline.
-    pub fn span_in_whole(&self, position: usize) -> Range<usize> {
-        let own = self.span(position..position + 1);
-        let offset = self.original.as_ref().and_then(|original| original.offsets.get(position));
-        offset.map_or(own.clone(), |&offset| offset as usize..offset as usize + own.len())
+    /// Where each row begins in [`Chunk::whole`].
+    pub fn offsets_in(&self, whole: &[u8]) -> Vec<usize> {
+        match &self.original {
+            Some(original) if original.is_by_lines => {
+                let mut next = 0;
+                let start = |record: &[u8]| {
+                    next += record.len() + 1;
+                    next - record.len() - 1
+                };
+                let starts: Vec<usize> = record::records(whole).map(start).collect();
+                self.lines.iter().map(|&line| starts[line as usize - 1]).collect()
+            }
+            Some(original) if !original.offsets.is_empty() => {
+                original.offsets.iter().map(|&at| at as usize).collect()
+            }
+            _ => self.packed.iter().map(|row| row.facts.offset()).collect(),
+        }
     }
 
     /// Whether its file changed before its text could be read again.
     pub fn is_lost(&self) -> bool {
-        self.original.as_ref().is_some_and(|original| original.is_lost.load(Relaxed))
+        self.original.as_ref().is_some_and(|original| original.is_lost.get().is_some())
     }
 
     pub fn line(&self, position: usize) -> u64 {
@@ -169,13 +200,15 @@ impl Chunk {
         }
     }
 
-    /// As [`Chunk::warm`], for the text of a row that is at hand.
+    /// Asks for the text of a row ahead of its use.
     #[inline(always)]
     pub fn warm_text(&self, position: usize) {
         let Some(text) = &self.held else { return };
+        // The next row's facts may be on a line that has not come yet, so its length is guessed.
         let start = self.packed[position].facts.offset();
         prefetch_index(&self.packed, position + 1);
-        prefetch_index(text, start);
-        prefetch_index(text, start + 64);
+        for line in 0..self.lines_per_row {
+            prefetch_index(text, start + 64 * usize::from(line));
+        }
     }
 }

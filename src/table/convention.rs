@@ -92,6 +92,19 @@ impl Convention {
         }
     }
 
+    /// The least and the most by which [`Convention::half_open`] can be later than a written end,
+    /// also if the kind of end `is_in_doubt`.
+    pub fn lag_of_ends(&self, is_in_doubt: bool) -> (i64, i64) {
+        match self.tick {
+            _ if self.ends == Ends::Exclusive && !is_in_doubt => (0, 0),
+            Tick::Micros(micros) if (self.zone == Zone::UTC || self.timed) && !is_in_doubt => {
+                (micros, micros)
+            }
+            Tick::Micros(micros) => (0, micros + Instant::DAY),
+            Tick::Months(months) => (0, i64::from(months) * 32 * Instant::DAY),
+        }
+    }
+
     /// The end that the table writes for a version that stops being valid at `end`.
     #[inline]
     pub fn written(&self, end: Instant) -> Instant {

@@ -1,6 +1,6 @@
 //! A key as bytes that sort as its parts do.
 
-use super::record::Field;
+use super::record::{self, Field};
 
 // UTF-8 has none of these, so no two keys share an encoding.
 const NULL: u8 = 0xff;
@@ -88,6 +88,14 @@ impl<'a> Key<'a> {
             out.push(SEPARATOR);
         }
     }
+}
+
+/// The key that has these values.
+pub fn of_values<'a>(values: impl Iterator<Item = Option<&'a str>>) -> Vec<u8> {
+    let (mut fields, mut key) = (Vec::new(), Vec::new());
+    record::push_record(&mut fields, values);
+    encode(&mut key, record::fields(&fields[..fields.len() - 1]));
+    key
 }
 
 /// Appends the key that has these parts.

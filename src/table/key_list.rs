@@ -19,6 +19,12 @@ const WITHIN_KEY: [u128; WINDOW + 1] = {
     masks
 };
 
+/// A window with zeros after its first `length` bytes.
+#[inline(always)]
+fn cut(window: [u8; WINDOW], length: usize) -> u128 {
+    u128::from_le_bytes(window) & WITHIN_KEY[length.min(WINDOW)]
+}
+
 #[derive(Clone, Debug)]
 pub struct Keys {
     /// With a window's length to spare after the last key.
@@ -96,7 +102,7 @@ impl Keys {
         let span = self.span(position);
         let from = span.end.min(span.start + depth);
         let bytes = self.bytes[from..].first_chunk().copied().unwrap_or_default();
-        u128::from_le_bytes(bytes) & WITHIN_KEY[(span.end - from).min(WINDOW)]
+        cut(bytes, span.end - from)
     }
 
     /// Calls `visit` with each key's position and [`Keys::window`].
@@ -105,10 +111,10 @@ impl Keys {
         let Some(length) = self.one_length().filter(|length| *length > depth) else {
             return (0..self.count).for_each(|at| visit(at, self.window(at, depth)));
         };
-        let (bytes, within) = (&self.bytes[depth..], WITHIN_KEY[(length - depth).min(WINDOW)]);
         for position in 0..self.count {
-            let window = bytes[position * length..].first_chunk().copied().unwrap_or_default();
-            visit(position, u128::from_le_bytes(window) & within);
+            if let Some(window) = self.bytes[depth + position * length..].first_chunk() {
+                visit(position, cut(*window, length - depth));
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod index;
 pub mod key;
 mod key_list;
 pub mod names;
+mod packing;
 pub mod record;
 mod rows;
 mod schema;

@@ -6,6 +6,9 @@
 
 use std::borrow::Cow;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x32};
+
 /// A field as it stands in a record, quotes included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Field<'a>(pub &'a [u8]);
@@ -37,10 +40,16 @@ impl<'a> Field<'a> {
 
     pub fn value(self) -> Option<Cow<'a, str>> {
         (!self.is_null()).then(|| match self.bytes() {
-            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Borrowed(bytes) => text(bytes),
             Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         })
     }
+}
+
+/// Bytes as text, which they nearly always are already. Checking that is far faster than mending it.
+#[inline]
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)
 }
 
 /// Where the first `stop` outside quotes is, or the length of `text`.
@@ -77,12 +86,31 @@ pub fn length(text: &[u8]) -> usize {
 /// A record without so many of its last fields.
 #[inline]
 pub fn without_last(mut record: &[u8], fields: usize) -> &[u8] {
+    if fields == 0 {
+        return record;
+    }
+    // Two dates end most records, and one look at their bytes finds both commas.
+    if let Some(last) = record.last_chunk::<32>() {
+        let [commas, quotes] = places_of(*b",\"", last);
+        let sought = (1..fields)
+            .fold(commas, |rest, _| rest & (u32::MAX >> 1).unbounded_shr(rest.leading_zeros()));
+        if sought != 0 && quotes >> sought.ilog2() == 0 {
+            return &record[..record.len() - 32 + sought.ilog2() as usize];
+        }
+    }
     for _ in 0..fields {
-        let last = memchr::memrchr2(b',', b'"', record).unwrap_or(0);
-        let comma = if record.get(last) == Some(&b'"') { last_comma(record) } else { last };
-        record = &record[..comma];
+        record = &record[..last_comma(record)];
     }
     record
+}
+
+/// For each of two bytes, a bit for each of its places.
+#[inline(always)]
+fn places_of([first, second]: [u8; 2], text: &[u8; 32]) -> [u32; 2] {
+    dispatch!(Level::baseline(), simd => {
+        let text = u8x32::from_slice(simd, text);
+        [text.simd_eq(first).to_bitmask() as u32, text.simd_eq(second).to_bitmask() as u32]
+    })
 }
 
 /// Where the last comma outside quotes is.
@@ -155,4 +183,24 @@ pub fn push_record<T: AsRef<str>>(out: &mut Vec<u8>, values: impl IntoIterator<I
 /// The values of one record.
 pub fn values(record: &[u8]) -> Vec<Option<String>> {
     fields(record).map(|field| field.value().map(Cow::into_owned)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn the_last_fields_are_cut_off_where_they_begin(
+            values in prop::collection::vec("[a,\"]{0,3}|a{0,24}", 4..8),
+            count in 0..4_usize,
+        ) {
+            let [mut whole, mut first] = [Vec::new(), Vec::new()];
+            push_record(&mut whole, values.iter().map(Some));
+            push_record(&mut first, values[..values.len() - count].iter().map(Some));
+            prop_assert_eq!(without_last(whole.trim_ascii_end(), count), first.trim_ascii_end());
+        }
+    }
 }

@@ -130,7 +130,7 @@ impl Rows {
         self.chunks.iter().find(|chunk| chunk.is_lost()).map(|chunk| &*chunk.file)
     }
 
-    /// Asks for rows ahead of their use. Asked for together, their cache misses overlap.
+    /// Asks for rows ahead of their use. The processor drops such hints if many come at once.
     #[inline(always)]
     pub fn warm(&self, ids: &[RowId]) {
         for &id in ids {

@@ -1,17 +1,21 @@
 //! Sorts rows by key, and seldom compares two keys.
 //!
-//! Within a window of key bytes, only the bits that vary from row to row are kept, packed above the
-//! row's id in one integer. Sorting those integers sorts the rows, and keeps the rows of a key in
-//! the order they were read. Rows that tie go round again on the next window, so long shared
-//! prefixes and UUIDs need no code of their own.
+//! A key's first bytes are packed into a number, above the row's id in one integer. Sorting those
+//! integers sorts the rows, and keeps the rows of a key in the order they were read. Rows that tie
+//! go round again on their next bytes, so long shared prefixes and UUIDs need no code of their own.
 
+use std::ops::Range;
+use std::slice::IterMut;
+
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use super::key_list::WINDOW;
+use super::packing::{Packing, Survey};
 use super::{Chunk, RowId, Rows};
 
 /// Rows are first dealt into buckets of about this many, which are sorted within a core's cache.
-const BUCKET_ROWS: usize = 4096;
+const BUCKET_ROWS: usize = 8192;
 /// More buckets than this cost more to deal into than they save.
 const MOST_BUCKETS: usize = 2048;
 /// Below this many rows, comparing whole keys is cheaper than another round.
@@ -22,53 +26,39 @@ const MANY: usize = 1 << 16;
 type Entry = u64;
 const FIRST: Entry = 1 << 32;
 
+/// The same as two halves, so that the ids can stay where the entries were.
+type Dealt = [RowId; 2];
+
 /// The rows in key order, and where each key starts in them, followed by their number.
 pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
     let packing = Packing::from_depth(0, |depth| {
         let chunks = rows.chunks.par_iter().with_min_len(8);
-        chunks.map(|chunk| Survey::of_chunk(chunk, depth)).reduce(Survey::default, Survey::join)
+        chunks.map(|chunk| survey_chunk(chunk, depth)).reduce(Survey::default, Survey::join)
     });
     let total: usize = rows.chunks.iter().map(Chunk::len).sum();
-    let dealer = Dealer::new(rows, &packing, total);
+    let mut dealt = vec![Dealt::default(); total];
+    let sizes = Dealer::new(rows, &packing, total).deal(&mut dealt);
 
-    let chunks_per_task = rows.chunks.len().div_ceil(2 * rayon::current_num_threads()).clamp(1, 32);
-    let deal = |entries: &mut Vec<Entry>, (task, chunks): (usize, &[Chunk])| {
-        entries.resize(chunks.iter().map(Chunk::len).sum(), 0);
-        let mut rest = entries.as_mut_slice();
-        for (number, chunk) in (task * chunks_per_task..).zip(chunks) {
-            packing.pack_chunk(
-                chunk,
-                number,
-                rest.split_off_mut(..chunk.len()).unwrap_or_default(),
-            );
-        }
-        Buckets::of(entries, &dealer)
-    };
-    let tasks = rows.chunks.par_chunks(chunks_per_task).enumerate();
-    let dealt: Vec<Buckets> = tasks.map_init(Vec::new, deal).collect();
-
-    let mut order = vec![RowId::default(); total];
-    let mut rest = order.as_mut_slice();
-    let size = |bucket| dealt.iter().map(|part| part.get(bucket).len()).sum();
-    let slots: Vec<_> = (0..dealer.buckets)
-        .filter_map(|bucket| {
-            Some((bucket, total - rest.len(), rest.split_off_mut(..size(bucket))?))
-        })
-        .filter(|(.., slot)| !slot.is_empty())
-        .collect();
-    let sort_bucket = |(entries, spare): &mut (Vec<Entry>, Vec<Entry>),
-                       (bucket, base, slot): (usize, usize, &mut [RowId])| {
-        entries.clear();
-        dealt.iter().for_each(|part| entries.extend_from_slice(part.get(bucket)));
-        sort_entries(entries, spare);
-        settle(rows, entries, packing.unread());
-        slot.iter_mut().zip(entries.iter()).for_each(|(slot, &entry)| *slot = id(entry));
+    let mut rest = dealt.as_mut_slice();
+    let mut take = |size: &usize| Some((total - rest.len(), rest.split_off_mut(..*size)?));
+    let buckets: Vec<(usize, &mut [Dealt])> = sizes.iter().filter_map(&mut take).collect();
+    let sort = |room: &mut Room, (base, bucket): (usize, &mut [Dealt])| {
+        let entries = room.sorted(bucket);
+        settle(rows, entries, packing.unread);
+        let ids = bucket.as_flattened_mut().iter_mut();
+        ids.zip(entries.iter()).for_each(|(slot, &entry)| *slot = id(entry));
         key_starts(entries, base as u32)
     };
-    let mut starts: Vec<Vec<u32>> =
-        slots.into_par_iter().map_init(Default::default, sort_bucket).collect();
-    drop(dealt);
+    let mut starts: Vec<Vec<u32>> = buckets.into_par_iter().map_init(Room::default, sort).collect();
     starts.push(vec![total as u32]);
+
+    // Each bucket's ids fill the first half of its room.
+    let (mut order, mut base) = (dealt.into_flattened(), 0);
+    for size in sizes {
+        order.copy_within(2 * base..2 * base + size, base);
+        base += size;
+    }
+    order.truncate(total);
     (order, starts.concat())
 }
 
@@ -80,6 +70,11 @@ fn key_starts(entries: &[Entry], base: u32) -> Vec<u32> {
         keys += (entry >> 32) as usize;
     }
     starts[..keys].to_vec()
+}
+
+#[inline(always)]
+fn entry_of(number: u32, row: RowId) -> Entry {
+    u64::from(number) << 32 | u64::from(row.0)
 }
 
 #[inline(always)]
@@ -98,124 +93,39 @@ fn window_of(rows: &Rows, entry: Entry, depth: usize) -> u128 {
     chunk.keys.window(position, depth)
 }
 
-/// Which bits of a window are ever set and ever clear, and the length of the longest key.
-#[derive(Clone, Copy, Default)]
-struct Survey {
-    set: u128,
-    clear: u128,
-    longest: usize,
+#[inline(never)]
+fn survey_chunk(chunk: &Chunk, depth: usize) -> Survey {
+    let mut windows = vec![0; chunk.len()];
+    chunk.keys.each_window(depth, |position, window| windows[position] = window);
+    Survey::of(&windows, chunk.keys.longest())
 }
 
-impl Survey {
-    fn of_chunk(chunk: &Chunk, depth: usize) -> Survey {
-        let (mut set, mut always) = (0, u128::MAX);
-        chunk.keys.each_window(depth, |_, window| (set, always) = (set | window, always & window));
-        Survey { set, clear: !always, longest: chunk.keys.longest() }
-    }
-
-    fn of_entries(rows: &Rows, entries: &[Entry], depth: usize) -> Survey {
-        let of_entry = |entry: &Entry| {
-            let window = window_of(rows, *entry, depth);
-            Survey { set: window, clear: !window, longest: rows.key(id(*entry)).0.len() }
-        };
-        entries.iter().map(of_entry).fold(Survey::default(), Survey::join)
-    }
-
-    fn join(self, other: Survey) -> Survey {
-        Survey {
-            set: self.set | other.set,
-            clear: self.clear | other.clear,
-            longest: self.longest.max(other.longest),
-        }
-    }
+fn survey(rows: &Rows, entries: &[Entry], depth: usize) -> Survey {
+    let windows: Vec<u128> = entries.iter().map(|&entry| window_of(rows, entry, depth)).collect();
+    let longest = entries.iter().map(|&entry| rows.key(id(entry)).0.len()).max();
+    Survey::of(&windows, longest.unwrap_or(0))
 }
 
-/// How the varying bits of a window's first bytes fit in an entry.
-struct Packing {
-    /// Some bytes of the window, and for each value of each, its varying bits in their place.
-    bytes: [usize; 8],
-    placed: [[u32; 256]; 8],
-    /// Where the window begins in the keys.
-    depth: usize,
-    /// How far into the keys it accounts for.
-    reach: usize,
-    longest: usize,
-}
-
-impl Packing {
-    /// For the first window, from `depth` on, in which keys differ early enough to fill an entry.
-    fn from_depth(mut depth: usize, survey_at: impl Fn(usize) -> Survey) -> Packing {
-        loop {
-            let survey = survey_at(depth);
-            let shared = (survey.set & survey.clear).trailing_zeros() as usize / 8;
-            if shared <= WINDOW / 2 || survey.longest <= depth + WINDOW {
-                return Packing::new(survey, depth);
-            }
-            depth += shared;
-        }
-    }
-
-    fn new(survey: Survey, depth: usize) -> Packing {
-        let (bytes, placed, longest) = ([0; 8], [[0; 256]; 8], survey.longest);
-        let mut packing = Packing { bytes, placed, depth, reach: depth, longest };
-        let (mut fields, mut bits) = (0, 0);
-        for (byte, varying) in (survey.set & survey.clear).to_le_bytes().into_iter().enumerate() {
-            let width = 8 - varying.leading_zeros();
-            if width > 0 {
-                if bits + width > 32 || fields == bytes.len() {
-                    break;
-                }
-                bits += width;
-                let place = |value: usize| (value as u32 % (1 << width)) << (32 - bits);
-                (packing.bytes[fields], packing.placed[fields]) =
-                    (byte, std::array::from_fn(place));
-                fields += 1;
-            }
-            packing.reach += 1;
-        }
-        packing
-    }
-
-    #[inline(always)]
-    fn entry(&self, window: u128, row: RowId) -> Entry {
-        let (window, mut packed) = (window.to_le_bytes(), 0);
-        for (byte, placed) in self.bytes.iter().zip(&self.placed) {
-            packed |= placed[usize::from(window[byte % WINDOW])];
-        }
-        u64::from(packed) << 32 | u64::from(row.0)
-    }
-
-    #[inline(never)]
-    fn pack_chunk(&self, chunk: &Chunk, number: usize, entries: &mut [Entry]) {
-        chunk.keys.each_window(self.depth, |position, window| {
-            entries[position] = self.entry(window, RowId::new(number, position));
-        });
-    }
-
-    /// The depth at which keys that tie on this packing may still differ.
-    fn unread(&self) -> Option<usize> {
-        (self.longest > self.reach).then_some(self.reach)
-    }
-}
-
-/// Gives each entry a bucket by its first bits. Few of their values occur in digits or hex, so a
-/// sample says which to put together for buckets of even size.
-struct Dealer {
+/// Gives each row a bucket by the first bits of its number. Keys are seldom spread evenly over
+/// those, so a sample says which to put together for buckets of even size.
+struct Dealer<'a> {
+    rows: &'a Rows,
+    packing: &'a Packing,
     bucket_of: Vec<u16>,
     shift: u32,
     buckets: usize,
 }
 
-impl Dealer {
-    fn new(rows: &Rows, packing: &Packing, total: usize) -> Dealer {
+impl<'a> Dealer<'a> {
+    fn new(rows: &'a Rows, packing: &'a Packing, total: usize) -> Self {
         let buckets = total.div_ceil(BUCKET_ROWS).clamp(1, MOST_BUCKETS);
-        let bits = (buckets.ilog2() + 8).min(16);
-        let (shift, stride) = (64 - bits, (total / buckets / 16).max(1));
+        let bits = (buckets.ilog2() + 7).min(16);
+        let shift = packing.count.next_power_of_two().ilog2().saturating_sub(bits);
         let mut counts = vec![0_usize; 1 << bits];
         for chunk in &rows.chunks {
-            for position in (0..chunk.len()).step_by(stride) {
-                let window = chunk.keys.window(position, packing.depth);
-                counts[(packing.entry(window, RowId::default()) >> shift) as usize] += 1;
+            for position in (0..chunk.len()).step_by((total / buckets / 16).max(1)) {
+                let number = packing.number(chunk.keys.window(position, packing.depth));
+                counts[(number >> shift) as usize] += 1;
             }
         }
         let (sampled, mut before) = (counts.iter().sum::<usize>(), 0);
@@ -224,69 +134,102 @@ impl Dealer {
             before += count;
             bucket as u16
         };
-        Dealer { bucket_of: counts.iter().map(bucket).collect(), shift, buckets }
+        Dealer { rows, packing, bucket_of: counts.iter().map(bucket).collect(), shift, buckets }
     }
 
+    /// Calls `visit` with the bucket and the entry of each row of some chunks.
     #[inline(always)]
-    fn bucket(&self, entry: Entry) -> usize {
-        self.bucket_of[(entry >> self.shift) as usize].into()
+    fn each_row(&self, chunks: &Range<usize>, mut visit: impl FnMut(usize, Dealt)) {
+        for chunk in chunks.clone() {
+            self.rows.chunks[chunk].keys.each_window(self.packing.depth, |position, window| {
+                let number = self.packing.number(window);
+                let bucket = self.bucket_of[(number >> self.shift) as usize];
+                visit(bucket.into(), [RowId::new(chunk, position), RowId(number)]);
+            });
+        }
+    }
+
+    /// Fills `dealt` bucket by bucket, each in the order of reading. Returns their sizes.
+    fn deal(&self, dealt: &mut [Dealt]) -> Vec<usize> {
+        let chunks = self.rows.chunks.len();
+        let tasks = (4 * rayon::current_num_threads()).min(self.buckets);
+        let shares: Vec<Range<usize>> =
+            (0..tasks).map(|task| chunks * task / tasks..chunks * (task + 1) / tasks).collect();
+        let counts: Vec<Vec<usize>> = shares.par_iter().map(|share| self.count(share)).collect();
+
+        let (mut rest, mut slots) = (dealt, Vec::from_iter(shares.iter().map(|_| Vec::new())));
+        for bucket in 0..self.buckets {
+            for (own, counts) in slots.iter_mut().zip(&counts) {
+                own.push(rest.split_off_mut(..counts[bucket]).unwrap_or_default().iter_mut());
+            }
+        }
+        slots.into_par_iter().zip(&shares).for_each(|(slots, share)| self.fill(share, slots));
+        (0..self.buckets).map(|bucket| counts.iter().map(|own| own[bucket]).sum()).collect()
+    }
+
+    #[inline(never)]
+    fn count(&self, chunks: &Range<usize>) -> Vec<usize> {
+        let mut counts = vec![0; self.buckets];
+        self.each_row(chunks, |bucket, _| counts[bucket] += 1);
+        counts
+    }
+
+    #[inline(never)]
+    fn fill(&self, chunks: &Range<usize>, mut slots: Vec<IterMut<Dealt>>) {
+        self.each_row(chunks, |bucket, entry| {
+            let own = &mut slots[bucket];
+            prefetch_index(own.as_slice(), 8);
+            own.next().into_iter().for_each(|slot| *slot = entry);
+        });
     }
 }
 
-/// Entries grouped by bucket, in their old order within each.
-struct Buckets {
+/// Room to sort a bucket in, used again for the next.
+#[derive(Default)]
+struct Room {
     entries: Vec<Entry>,
+    spare: Vec<Entry>,
     ends: Vec<u32>,
 }
 
-impl Buckets {
+impl Room {
+    /// Sorts entries that are in order of id, by as few digits as tell them apart.
     #[inline(never)]
-    fn of(entries: &[Entry], dealer: &Dealer) -> Buckets {
-        let mut grouped =
-            Buckets { entries: vec![0; entries.len()], ends: vec![0; dealer.buckets] };
-        distribute(entries, &mut grouped.entries, &mut grouped.ends, |entry| dealer.bucket(entry));
-        grouped
+    fn sorted(&mut self, bucket: &[Dealt]) -> &mut [Entry] {
+        let numbers = bucket.iter().map(|[_, number]| number.0);
+        let (lowest, highest) =
+            numbers.fold((u32::MAX, 0), |(low, high), own| (low.min(own), high.max(own)));
+        self.entries.clear();
+        self.entries.extend(bucket.iter().map(|[row, number]| entry_of(number.0 - lowest, *row)));
+        if bucket.len() < 256 {
+            self.entries.sort_unstable();
+            return &mut self.entries;
+        }
+        // A digit with many more values than there are entries costs more to count than it saves.
+        let bits = 32 - (highest - lowest).leading_zeros();
+        let passes = bits.div_ceil((bucket.len().ilog2() + 2).min(14));
+        let width = bits.div_ceil(passes.max(1));
+        (0..passes).for_each(|pass| self.sort_by_digit(32 + pass * width, width));
+        &mut self.entries
     }
 
-    fn get(&self, bucket: usize) -> &[Entry] {
-        let start = bucket.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.entries[start as usize..self.ends[bucket] as usize]
-    }
-}
-
-/// A counting sort. `ends` starts as zeros and finishes as each bucket's end.
-#[inline]
-fn distribute(from: &[Entry], to: &mut [Entry], ends: &mut [u32], bucket: impl Fn(Entry) -> usize) {
-    from.iter().for_each(|&entry| ends[bucket(entry)] += 1);
-    let mut start = 0;
-    for end in ends.iter_mut() {
-        start += std::mem::replace(end, start);
-    }
-    for &entry in from {
-        let slot = &mut ends[bucket(entry)];
-        to[*slot as usize] = entry;
-        *slot += 1;
-    }
-}
-
-/// Sorts entries that are in order of id, by as few digits as tell them apart.
-#[inline(never)]
-fn sort_entries(entries: &mut Vec<Entry>, spare: &mut Vec<Entry>) {
-    if entries.len() < 256 {
-        return entries.sort_unstable();
-    }
-    let packed = entries.iter().map(|entry| (entry >> 32) as u32);
-    let (lowest, highest, used) = packed
-        .fold((u32::MAX, 0, 0), |(low, high, used), own| (low.min(own), high.max(own), used | own));
-    let unused = used.trailing_zeros().min(31);
-    let bits = 32 - ((highest - lowest) >> unused).leading_zeros();
-    // A digit with many more values than there are entries costs more to count than it saves.
-    let passes = bits.div_ceil((entries.len().ilog2() + 1).min(13));
-    let width = bits.div_ceil(passes.max(1));
-    spare.resize(entries.len(), 0);
-    for shift in (0..passes).map(|pass| unused + pass * width) {
-        let digit = |entry: Entry| ((entry >> 32) as u32 - lowest) >> shift & ((1 << width) - 1);
-        distribute(entries, spare, &mut vec![0; 1 << width], |entry| digit(entry) as usize);
+    /// A counting sort.
+    fn sort_by_digit(&mut self, shift: u32, width: u32) {
+        let Room { entries, spare, ends } = self;
+        let digit = |entry: Entry| (entry >> shift) as usize & ((1 << width) - 1);
+        ends.clear();
+        ends.resize(1 << width, 0);
+        spare.resize(entries.len(), 0);
+        entries.iter().for_each(|&entry| ends[digit(entry)] += 1);
+        let mut start = 0;
+        for end in ends.iter_mut() {
+            start += std::mem::replace(end, start);
+        }
+        for &entry in entries.iter() {
+            let slot = &mut ends[digit(entry)];
+            spare[*slot as usize] = entry;
+            *slot += 1;
+        }
         std::mem::swap(entries, spare);
     }
 }
@@ -322,16 +265,16 @@ fn refine(rows: &Rows, entries: &mut [Entry], depth: usize) {
     if entries.len() <= FEW || depth > 64 * WINDOW {
         return compare(rows, entries, depth);
     }
-    let packing = Box::new(Packing::from_depth(depth, |at| Survey::of_entries(rows, entries, at)));
+    let packing = Packing::from_depth(depth, |at| survey(rows, entries, at));
     for entry in entries.iter_mut() {
-        *entry = packing.entry(window_of(rows, *entry, packing.depth), id(*entry));
+        *entry = entry_of(packing.number(window_of(rows, *entry, packing.depth)), id(*entry));
     }
     if entries.len() >= MANY {
         entries.par_sort_unstable()
     } else {
         entries.sort_unstable()
     }
-    settle(rows, entries, packing.unread());
+    settle(rows, entries, packing.unread);
 }
 
 /// Sorts a few rows by their next four bytes as they stand. Rows that tie then are mostly one
@@ -343,8 +286,7 @@ fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
         same[0] += FIRST;
     };
     for entry in entries.iter_mut() {
-        *entry = u64::from((window_of(rows, *entry, depth) as u32).swap_bytes()) << 32
-            | (*entry % FIRST);
+        *entry = entry_of((window_of(rows, *entry, depth) as u32).swap_bytes(), id(*entry));
     }
     entries.sort_unstable();
     for tie in entries.chunk_by_mut(ties) {
@@ -354,6 +296,62 @@ fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
         } else {
             tie.sort_by_key(key);
             tie.chunk_by_mut(|a, b| key(a) == key(b)).for_each(mark);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::{Facts, Keys, Origin, PackedRow};
+
+    fn rows_with(keys: &[Vec<u8>]) -> Rows {
+        let chunk = |keys: &[Vec<u8>]| {
+            let mut end = 0;
+            let span = |key: &Vec<u8>| {
+                end += key.len() as u32;
+                end - key.len() as u32..end
+            };
+            Chunk {
+                packed: vec![PackedRow { digest: 0, facts: Facts::default() }; keys.len() + 1]
+                    .into(),
+                keys: Keys::copied(&keys.concat(), &keys.iter().map(span).collect::<Vec<_>>()),
+                origin: Origin::History,
+                tail: 0,
+                lines_per_row: 0,
+                held: None,
+                times: Default::default(),
+                file: "".into(),
+                lines_before: 0,
+                lines: Vec::new(),
+                original: None,
+            }
+        };
+        Rows { chunks: keys.chunks(1500).map(chunk).collect() }
+    }
+
+    #[test]
+    fn any_keys_sort_as_their_bytes_do_and_keep_their_rows_in_order() {
+        for seed in 0..60 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let prefix = "p".repeat([0, 3, 9, 15, 16, 40][random.usize(..6)]);
+            let letters: &[u8] = [&b"01"[..], b"0123456789", b"\x01a\xfe\xff"][random.usize(..3)];
+            let longest = [1, 3, 8, 9, 20][random.usize(..5)];
+            let shortest = if random.bool() { longest } else { 0 };
+            let count = [0, 1, 90, 3000, 30_000][random.usize(..5)];
+            let key = |_| {
+                let length = random.usize(shortest..=longest);
+                let own = (0..length).map(|_| letters[random.usize(..letters.len())]);
+                prefix.bytes().chain(own).collect()
+            };
+            let rows = rows_with(&(0..count).map(key).collect::<Vec<_>>());
+            let (order, starts) = by_key(&rows);
+            let mut expected: Vec<RowId> =
+                (0..count).map(|at| RowId::new(at / 1500, at % 1500)).collect();
+            expected.sort_by_key(|row| rows.key(*row));
+            let groups = expected.chunk_by(|a, b| rows.key(*a) == rows.key(*b));
+            let sizes = starts.windows(2).map(|pair| (pair[1] - pair[0]) as usize);
+            assert!(order == expected && sizes.eq(groups.map(<[RowId]>::len)), "seed {seed}");
         }
     }
 }

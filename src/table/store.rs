@@ -6,9 +6,12 @@ use rayon::prelude::*;
 
 use super::record::{self, Field};
 use super::{
-    Column, Convention, Garble, Index, Key, KeyId, Marks, OnChange, Origin, Role, RowId, Rows,
+    Column, Convention, Garble, Index, Key, KeyId, Marks, OnChange, Origin, Role, Row, RowId, Rows,
     Schema, Version,
 };
+
+/// A key's rows are asked for so many keys before their use.
+const AHEAD: u32 = 12;
 
 pub struct Table {
     pub schema: Schema,
@@ -46,15 +49,45 @@ impl Table {
     }
 
     /// The keys of a batch, with their rows asked for a little ahead of use.
-    #[inline]
+    #[inline(always)]
     pub fn keys(&self, batch: Range<u32>) -> impl Iterator<Item = KeyId> + '_ {
-        const AHEAD: u32 = 12;
         let (first, end) = (batch.start, batch.end);
         self.rows.warm(self.index.rows_of(first..end.min(first + AHEAD)));
         batch.map(move |key| {
-            self.rows.warm(self.index.rows_of(end.min(key + AHEAD)..end.min(key + AHEAD + 1)));
-            KeyId(key)
+            self.with_warm(KeyId(key), Some(KeyId(key + AHEAD)).filter(|later| later.0 < end))
         })
+    }
+
+    /// As [`Table::keys`], for any keys.
+    #[inline]
+    pub fn warmed<'a>(
+        &'a self,
+        keys: impl AsRef<[KeyId]> + 'a,
+    ) -> impl Iterator<Item = KeyId> + 'a {
+        (0..keys.as_ref().len()).map(move |at| {
+            self.with_warm(keys.as_ref()[at], keys.as_ref().get(at + AHEAD as usize).copied())
+        })
+    }
+
+    #[inline(always)]
+    fn with_warm(&self, key: KeyId, later: Option<KeyId>) -> KeyId {
+        later.into_iter().for_each(|later| self.rows.warm(self.index.rows(later)));
+        key
+    }
+
+    /// The same keys, those with as many rows together. The loops over a
+    /// key's rows then end when the processor expects them to.
+    #[inline]
+    pub fn keys_in_any_order(&self, batch: Range<u32>) -> impl Iterator<Item = KeyId> + '_ {
+        let size = |key: u32| self.index.rows(KeyId(key)).len().min(15);
+        let (mut starts, mut keys) = ([0; 17], vec![KeyId(0); batch.len()]);
+        batch.clone().for_each(|key| starts[size(key) + 1] += 1);
+        (1..starts.len()).for_each(|size| starts[size] += starts[size - 1]);
+        for key in batch {
+            keys[starts[size(key)]] = KeyId(key);
+            starts[size(key)] += 1;
+        }
+        self.warmed(keys)
     }
 
     /// Works through every batch in parallel, and gives the results in key order.
@@ -68,22 +101,28 @@ impl Table {
     }
 
     /// A stored row as a version.
-    #[inline]
+    #[inline(always)]
     pub fn version(&self, id: RowId) -> Version {
-        let row = self.rows.get(id);
+        self.version_of(id, self.rows.get(id))
+    }
+
+    #[inline(always)]
+    pub fn version_of(&self, id: RowId, row: Row) -> Version {
         Version::new(row.start, self.convention.half_open(row.end), id)
     }
 
     /// Sets `chain` to the key's versions in the history or its earlier copy, less the unreadable.
-    #[inline]
+    #[inline(always)]
     pub fn chain(&self, key: KeyId, origin: Origin, chain: &mut Vec<Version>) {
         chain.clear();
-        let rows = self.index.rows(key).iter().filter(|&&row| self.rows.origin(row) == origin);
-        chain.extend(
-            rows.filter(|&&row| !self.rows.get(row).marks.contains(Marks::BAD_DATE))
-                .map(|&row| self.version(row)),
-        );
-        chain.sort_unstable();
+        for &id in self.index.rows(key) {
+            let (chunk, position) = self.rows.locate(id);
+            let row = chunk.row(position);
+            if chunk.origin == origin && !row.marks.contains(Marks::BAD_DATE) {
+                chain.push(self.version_of(id, row));
+            }
+        }
+        Version::sort(chain);
     }
 
     /// Whether a version only records that its key was deleted.
@@ -94,7 +133,7 @@ impl Table {
     }
 
     /// Whether two rows of one key agree in every tracked column.
-    #[inline]
+    #[inline(always)]
     pub fn same_values(&self, a: RowId, b: RowId) -> bool {
         self.rows.get(a).digest == self.rows.get(b).digest
     }
@@ -183,18 +222,23 @@ impl Table {
     }
 
     /// Whether two versions of one key agree in every column that the partitions supply.
-    #[inline]
+    #[inline(always)]
     pub fn same_supplied(&self, a: &Version, b: &Version) -> bool {
         self.same_tracked(a, b)
             && (!self.schema.has_untracked() || self.differing(a, b).next().is_none())
     }
 
     /// As [`Table::same_values`], for versions whose values may be garbled.
-    #[inline]
+    #[inline(always)]
     pub fn same_tracked(&self, a: &Version, b: &Version) -> bool {
         if a.garble == Garble::None && b.garble == Garble::None {
             return self.same_values(a.row, b.row);
         }
+        self.same_garbled(a, b)
+    }
+
+    #[inline(never)]
+    fn same_garbled(&self, a: &Version, b: &Version) -> bool {
         let is_tracked = |column| *self.schema.role(column) == Role::Supplied(OnChange::Tracked);
         !self.differing(a, b).any(|(column, ..)| is_tracked(column))
     }

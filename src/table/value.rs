@@ -97,6 +97,13 @@ pub fn compare(a: Field, b: Field, zone: Zone) -> Ordering {
 
 /// Orders numbers and instants by value, and the rest as text.
 pub fn compare_text(a: &[u8], b: &[u8], zone: Zone) -> Ordering {
+    // Most numbers in a condition are small and whole, and need no more than their digits.
+    let is_whole = |text: &[u8]| {
+        matches!(text, [b'0'] | [b'1'..=b'9', ..]) && text.iter().all(u8::is_ascii_digit)
+    };
+    if is_whole(a) && is_whole(b) {
+        return (a.len(), a).cmp(&(b.len(), b));
+    }
     if let (Some(a), Some(b)) = (Decimal::parse(a), Decimal::parse(b)) {
         return a.compare(&b);
     }

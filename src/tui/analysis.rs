@@ -50,7 +50,8 @@ impl Analysis {
                 .iter()
                 .take_while(|_| !progress.is_cancelled())
                 .for_each(|stage| deliver(stage()));
-            if progress.is_cancelled() {
+            // Some keys say nothing of whether the table is sound.
+            if progress.is_cancelled() || scene.data.is_partial {
                 return;
             }
             let audit = Arc::new(Audit::of(zipper, lens));

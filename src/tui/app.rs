@@ -19,7 +19,7 @@ use super::theme::Theme;
 use crate::commands::questions::{Opening, Question};
 use crate::commands::{Dataset, built_in};
 use crate::job::Settings;
-use crate::source::Location;
+use crate::source::{Location, Progress};
 use crate::words::{Error, Result, Text, commands, tui as say};
 
 /// What to open first.
@@ -41,6 +41,8 @@ pub enum Request {
 /// What a task that the user asked for comes back with.
 pub enum Done {
     Loaded(Box<Dataset>, Box<Opening>, Option<Question>),
+    /// The first keys of a table that is still loading.
+    FirstKeys(Box<Dataset>),
     /// The table would not open, and an answer may help.
     Stuck(Error, Question, Box<Opening>),
     Repair(Account),
@@ -107,7 +109,7 @@ impl App {
     pub fn start_task(
         &mut self,
         label: Text,
-        work: impl FnOnce(&crate::source::Progress) -> Result<Done> + Send + 'static,
+        work: impl FnOnce(&Progress) -> Result<Done> + Send + 'static,
     ) {
         self.task =
             Some((label, self.worker.start(move |progress, deliver| deliver(work(progress)))));
@@ -116,14 +118,19 @@ impl App {
     /// Loads a table, whose path and flags become the current ones if it opens.
     pub fn load(&mut self, opening: Opening) {
         let is_first = self.explorer.is_none();
-        self.start_task(say::loading(), move |progress| {
+        let open = move |progress: &Progress, deliver: &dyn Fn(Result<Done>)| {
             let sample = || {
                 let sample = built_in::userhis();
                 Location { settings: opening.flags.or(&sample.settings), ..sample }
             };
             let location =
                 Location::find(opening.path.as_deref(), &opening.flags)?.unwrap_or_else(sample);
-            match Dataset::browse(location, progress) {
+            let meanwhile = |first: Dataset| {
+                if is_first {
+                    deliver(Ok(Done::FirstKeys(first.into())))
+                }
+            };
+            match Dataset::browse(location, progress, meanwhile) {
                 Ok(dataset) => {
                     let doubt = is_first.then(|| opening.doubt(&dataset)).flatten();
                     Ok(Done::Loaded(dataset.into(), opening.into(), doubt))
@@ -133,18 +140,26 @@ impl App {
                     None => Err(error),
                 },
             }
-        });
+        };
+        let task = self.worker.start(move |progress, deliver| deliver(open(progress, deliver)));
+        self.task = Some((say::loading(), task));
     }
 
     fn finish(&mut self, done: Result<Done>) {
+        if !matches!(done, Ok(Done::Loaded(..))) {
+            self.explorer.take_if(|explorer| explorer.scene.data.is_partial);
+        }
         match (done, &mut self.explorer) {
+            (Ok(Done::FirstKeys(dataset)), _) => {
+                self.explorer = Some(Explorer::new(Arc::from(dataset), false, &self.worker));
+            }
             (Ok(Done::Loaded(dataset, opening, doubt)), old) => {
                 let is_sample = !dataset.location().held.is_empty();
                 let note = dataset.notes.first().cloned().filter(|_| !is_sample);
                 let mut explorer = Explorer::new(Arc::from(dataset), is_sample, &self.worker);
                 let old = old.take().filter(|_| self.course.take().is_none());
                 old.iter().for_each(|old| explorer.take_view_of(old));
-                self.notice = if old.is_some() {
+                self.notice = if old.as_ref().is_some_and(|old| !old.scene.data.is_partial) {
                     Some(say::reloaded())
                 } else {
                     note.or(is_sample.then(say::sample_welcome))
@@ -174,8 +189,8 @@ impl App {
 
     /// Takes whatever background work has finished.
     pub fn catch_up(&mut self) {
-        if let Some(done) = self.task.as_ref().and_then(|(_, task)| task.take()) {
-            self.task = None;
+        while let Some(done) = self.task.as_ref().and_then(|(_, task)| task.take()) {
+            self.task.take_if(|_| !matches!(done, Ok(Done::FirstKeys(_))));
             self.finish(done);
         }
         if let Some(explorer) = &mut self.explorer {

@@ -26,10 +26,20 @@ pub const MOVE_FRAMES: u8 = 6;
 impl App {
     pub fn act(&mut self, action: Action) {
         let page = self.layout.page.max(2);
+        let partial = self.explorer.as_mut().filter(|explorer| explorer.scene.data.is_partial);
         match action {
             Action::Quit => return self.requests.push(Request::Quit(None)),
             Action::Suspend => return self.requests.push(Request::Suspend),
             Action::Help => return self.overlay = Some(Overlay::Help { scroll: 0 }),
+            Action::Cancel if let Some(explorer) = partial => {
+                if explorer.state.page.take().is_none() {
+                    self.requests.push(Request::Quit(None));
+                }
+                return;
+            }
+            _ if partial.is_some() && !action.only_looks() => {
+                return self.notice = Some(say::still_loading());
+            }
             Action::Cancel if self.explorer.is_none() => {
                 return self.requests.push(Request::Quit(None));
             }

@@ -76,6 +76,22 @@ pub enum Action {
     Quit,
 }
 
+impl Action {
+    /// Whether it only moves about the timeline, and so needs no more keys than are on screen.
+    pub fn only_looks(self) -> bool {
+        use Action::*;
+        let moves_clocks = matches!(
+            self,
+            Step(_) | StepToEnd(_) | Slide(_) | SlideFar(_) | KeysChange(_) | FollowStep
+        );
+        let moves_view = matches!(
+            self,
+            Zoom(_) | ZoomToFit | Pan(_) | Line(_) | HalfPage(_) | Page(_) | Columns(_)
+        );
+        moves_clocks || moves_view || matches!(self, Enter | ScrollRecord(_) | Show(View::Timeline))
+    }
+}
+
 type Words = fn() -> Text;
 
 /// Keys that belong together, each with its action.

@@ -201,6 +201,19 @@ fn rows_that_the_commands_refuse_are_not_saved() {
 }
 
 #[test]
+fn the_first_keys_of_a_large_table_can_be_read_but_not_judged_or_saved() {
+    let mut driver = Driver::open("sample-data/shops");
+    let opened = driver.app.explorer.as_ref().unwrap().scene.data.opened.clone();
+    let first = opened.first_keys(&Default::default()).unwrap();
+    driver.app.explorer =
+        Some(super::explorer::Explorer::new(first.into(), false, &driver.app.worker));
+    let screen = driver.press("jj");
+    assert!(screen.contains("first keys only") && !screen.contains("no faults"), "{screen}");
+    assert!(driver.press("s").contains("needs the whole table"));
+    assert!(driver.press("\n").contains("Changes"));
+}
+
+#[test]
 fn saving_asks_first_and_never_overwrites() {
     let folder = tempfile::tempdir().unwrap();
     let (mut driver, path) =

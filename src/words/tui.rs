@@ -204,6 +204,9 @@ messages! {
     not_repaired() =>
         "repair leaves these keys, as they may be right",
         "这些键也可能是对的，修复不会改动";
+    first_keys_banner() => "The first keys only, until the rest has loaded", "目前只显示最前面的键，其余仍在加载";
+    still_loading() => "that needs the whole table, which is still loading", "需要完整的表，仍在加载";
+    file_has_changed(file) => "{file} has changed, and its values are missing: r reloads", "{file} 已改动，其中的值无法显示：按 r 重新加载";
     preview_banner() => "PREVIEW of the repair, not saved", "修复预览，尚未保存";
     saved_banner(file) =>
         "PREVIEW, saved as {file}; the table is unchanged",

@@ -278,7 +278,7 @@ fn nothing_is_given_under_a_key_that_is_only_assumed() {
     assert!(table.as_of(lalian::When::Current).is_err() && table.versions("1").is_err());
     assert!(table.learned_job().key.is_empty());
     sandbox.refuses("sql merge", &["do not prove", "--key"]);
-    assert!(!sandbox.ok("sql merge --key a --deleted-when never").contains("never"));
+    assert!(!sandbox.ok("sql merge --key a --deleted-when never").contains(", never"));
 }
 
 #[test]

@@ -250,3 +250,40 @@ fn a_large_history_alone_shows_its_key_and_its_kind_of_end() {
     assert_eq!(job["job"]["key"].to_string(), r#"["shop_id","item_id"]"#);
     assert_eq!(job["job"]["ends"], "inclusive");
 }
+
+#[test]
+fn the_renamed_key_of_a_large_table_is_found_although_a_glimpse_shares_few_keys() {
+    // With one day merged the history has no chains, and its first column is made up.
+    for merged in [3, 1] {
+        let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(3));
+        let mut stored: Vec<(u32, String, u32, u32)> = Vec::new();
+        let mut open = vec![None; 40_000];
+        for day in 1..=3 {
+            let mut keys: Vec<u32> = (0..40_000).collect();
+            random.shuffle(&mut keys);
+            let mut text = "khh,ye,lx\n".to_owned();
+            for &key in &keys[..if day == 1 { 40_000 } else { 8_000 }] {
+                let values =
+                    format!("{}.50,{}", random.u32(..30_000), ["a", "b"][random.usize(..2)]);
+                text += &format!("{},{values}\n", key + 500_000);
+                if day <= merged {
+                    let closed = open[key as usize].replace(stored.len());
+                    closed.into_iter().for_each(|row: usize| stored[row].3 = day - 1);
+                    stored.push((key + 500_000, values, day, 0));
+                }
+            }
+            sandbox.write(&format!("partitions/2024-03-0{day}.csv"), text);
+        }
+        let line = |(number, (key, values, start, end)): (usize, &(u32, String, u32, u32))| {
+            let end = if *end == 0 { "9999-12-31".into() } else { format!("2024-03-0{end}") };
+            format!("{},{key},{values},2024-03-0{start},{end}\n", number + 1)
+        };
+        let mut lines: Vec<String> = stored.iter().enumerate().map(line).collect();
+        random.shuffle(&mut lines);
+        sandbox
+            .write("history.csv", format!("xh,kehu,ye,lx,start_date,end_date\n{}", lines.concat()));
+        let report = sandbox.run("check --format json").json();
+        assert_eq!(report["job"]["key"].to_string(), r#"["kehu"]"#, "{merged}");
+        assert_eq!(report["verdict"], "sound");
+    }
+}

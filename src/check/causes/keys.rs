@@ -14,9 +14,7 @@ pub fn map_keys<T: Send>(
 ) -> Vec<T> {
     let parts = keys.par_chunks(256).map(|keys| {
         let (mut rows, mut work) = (KeyRows::default(), Default::default());
-        let ids = keys.iter().flat_map(|&key| zipper.table.index.rows(key));
-        zipper.table.rows.warm(&ids.copied().collect::<Vec<_>>());
-        let each = keys.iter().filter_map(|&key| {
+        let each = zipper.table.warmed(keys).filter_map(|key| {
             zipper.gather(key, &mut rows);
             look(&rows, &mut work)
         });

@@ -72,7 +72,7 @@ pub fn out_of_order(at: &Moment) -> WhatIf {
 
 pub fn duplicate_key(at: &Moment) -> WhatIf {
     let (key, _) = at.arrival()?;
-    at.once(say::double(at.zipper.table.key(key).label()), Slip::DoubledKey(key))
+    at.once(say::double(short_label(at, key)), Slip::DoubledKey(key))
 }
 
 pub fn rerun_old_day(at: &Moment) -> WhatIf {
@@ -96,7 +96,7 @@ pub fn never_reopened(at: &Moment) -> WhatIf {
 
 pub fn rows_dropped(at: &Moment) -> WhatIf {
     let (key, arrival) = at.arrival()?;
-    at.once(say::cut_short(at.zipper.table.key(key).label()), Slip::CutShort(arrival.row))
+    at.once(say::cut_short(short_label(at, key)), Slip::CutShort(arrival.row))
 }
 
 pub fn wrong_values(at: &Moment) -> WhatIf {
@@ -147,4 +147,9 @@ pub fn two_clocks(at: &Moment) -> WhatIf {
 pub fn needless_versions(at: &Moment) -> WhatIf {
     at.onwards(say::always_open(), Flaws::ALWAYS_OPENS)
         .filter(|_| at.zipper.rules.feed == Feed::Snapshots)
+}
+
+/// A key as it fits in a menu.
+fn short_label(at: &Moment, key: KeyId) -> String {
+    crate::words::visible::clip_middle(&at.zipper.table.key(key).label(), 19, "...").to_string()
 }

@@ -1,5 +1,7 @@
 //! Finds the partitions' columns that hold a key's values, before any row has been paired.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -7,7 +9,7 @@ use super::catalogue;
 use crate::infer::Evidence;
 use crate::infer::history_sample::HistorySample;
 use crate::job::{Expression, Job, Settings};
-use crate::source::Sample;
+
 use crate::table::{Column, NameIndex, Schema};
 use crate::words::Result;
 
@@ -53,8 +55,23 @@ pub fn join_columns(
             .first()
             .map(|&index| job.partition_column(index));
         let stored: HashSet<&str> = history.values(column).collect();
+        // Rows were also sampled for having the ending in some other column, and say nothing here.
+        let ending = evidence.ending_of(column).filter(|_| namesake.is_none());
         let overlap_in = |expression: &Expression, rows: usize| {
-            Overlap::of(expression, &stored, &evidence.partitions, rows, job)
+            let partitions = &evidence.partitions;
+            let step = if ending.is_some() && expression.as_column().is_some() {
+                1
+            } else {
+                partitions.len() / rows + 1
+            };
+            let values = partitions
+                .rows()
+                .step_by(step)
+                .filter_map(|row| partitions.evaluate(expression, row, job.dates()));
+            Overlap::of(
+                values.filter(|value| value.ends_with(ending.unwrap_or(""))).take(rows).collect(),
+                &stored,
+            )
         };
         let overlap = |expression: &Expression| overlap_in(expression, ROWS);
         let own = namesake.as_ref().map_or(Overlap::default(), overlap);
@@ -114,16 +131,7 @@ struct Overlap {
 }
 
 impl Overlap {
-    fn of(
-        expression: &Expression,
-        stored: &HashSet<&str>,
-        partitions: &Sample,
-        rows: usize,
-        job: &Job,
-    ) -> Overlap {
-        let rows = partitions.rows().step_by(partitions.len() / rows + 1);
-        let values: HashSet<_> =
-            rows.filter_map(|row| partitions.evaluate(expression, row, job.dates())).collect();
+    fn of(values: HashSet<Cow<str>>, stored: &HashSet<&str>) -> Overlap {
         Overlap {
             distinct: values.len(),
             shared: values.iter().filter(|value| stored.contains(&***value)).count(),

@@ -1,6 +1,8 @@
 //! Reads Parquet, ORC and Delta, through Arrow, into records.
 
+mod batch;
 mod delta;
+mod fields;
 mod orc;
 mod parquet;
 mod print;
@@ -8,25 +10,27 @@ mod print;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use ::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::Schema;
+use arrow::datatypes::{DataType, Schema};
 use bytes::Bytes;
 use rayon::prelude::*;
 
+use self::batch::BatchLoader;
 use self::print::Printing;
 use super::content::Content;
 use super::piece::{FileRead, Piece, Span};
 use super::shape::{Shape, Take};
 use super::text::Budget;
 use super::{Head, Options, Pick, Source};
-use crate::table::{Origin, PackedRow, Zone, record};
+use crate::table::{PackedRow, Zone, record};
 use crate::words::{Error, Result, source as say};
 
 const BATCH_ROWS: usize = 4096;
+/// Of a file with more values than this, decoding twice costs less than the memory to keep them.
+const MOST_VALUES_KEPT: u64 = 32 << 20;
 
 #[derive(Clone, Debug)]
 enum Columnar {
@@ -95,6 +99,13 @@ type Decoded<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Batches =
     Box<dyn Iterator<Item = std::result::Result<RecordBatch, arrow::error::ArrowError>> + Send>;
 
+/// One row group or one column of a Parquet file; by default all of any file.
+#[derive(Clone, Copy, Default)]
+pub struct Part {
+    pub group: Option<usize>,
+    pub column: Option<usize>,
+}
+
 /// Gives a column the values that its engine would print.
 type Tidy = fn(&ArrayRef) -> ArrayRef;
 
@@ -127,19 +138,14 @@ impl Iterator for Opened {
     }
 }
 
-fn open(
-    format: &Columnar,
-    content: &Content,
-    group: Option<usize>,
-    batch_rows: usize,
-) -> Result<Opened> {
+fn open(format: &Columnar, content: &Content, part: Part, batch_rows: usize) -> Result<Opened> {
     let file = |path| std::fs::File::open(path);
     guarded(|| match (format, content) {
         (Columnar::Parquet(footer), Content::Disk { path, .. }) => {
-            parquet::open(file(path)?, footer, group, batch_rows)
+            parquet::open(file(path)?, footer, part, batch_rows)
         }
         (Columnar::Parquet(footer), Content::Memory(bytes)) => {
-            parquet::open(bytes.clone(), footer, group, batch_rows)
+            parquet::open(bytes.clone(), footer, part, batch_rows)
         }
         (Columnar::Orc, Content::Disk { path, .. }) => orc::open(file(path)?, batch_rows),
         (Columnar::Orc, Content::Memory(bytes)) => orc::open(bytes.clone(), batch_rows),
@@ -163,7 +169,10 @@ pub struct ColumnarFile {
     names: Option<Vec<String>>,
     width: usize,
     rows: u64,
+    has_instants: bool,
     budget: Arc<Budget>,
+    /// What the search for a sample decoded, which the load that follows need not decode again.
+    decoded: Mutex<Vec<(u64, RecordBatch)>>,
 }
 
 impl ColumnarFile {
@@ -187,12 +196,21 @@ impl ColumnarFile {
     }
 
     /// Its rows in their own types.
-    pub fn stored_batches(&self, rows: usize) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        Ok(Opened { tidy: Vec::new(), ..open(&self.format, &self.content, None, rows)? })
+    pub fn stored_batches(
+        &self,
+        part: Part,
+        rows: usize,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+        Ok(Opened { tidy: Vec::new(), ..open(&self.format, &self.content, part, rows)? })
+    }
+
+    /// Some of its bytes, as they stand.
+    pub fn raw(&self, range: std::ops::Range<u64>) -> Result<Bytes> {
+        self.content.read(range)
     }
 
     fn of(format: Columnar, content: &Content, options: &Options) -> Result<ColumnarFile> {
-        let opened = open(&format, content, None, 1)?;
+        let opened = open(&format, content, Part::default(), 1)?;
         let names: Vec<String> =
             opened.schema.fields().iter().map(|field| field.name().clone()).collect();
         let is_positional =
@@ -203,7 +221,13 @@ impl ColumnarFile {
             width: names.len(),
             names: (!is_positional).then_some(names),
             rows: opened.rows,
+            has_instants: opened
+                .schema
+                .flattened_fields()
+                .iter()
+                .any(|field| matches!(field.data_type(), DataType::Timestamp(..))),
             budget: options.budget.clone(),
+            decoded: Mutex::default(),
         })
     }
 
@@ -212,26 +236,35 @@ impl ColumnarFile {
         &self,
         work: impl Fn(RecordBatch, u64) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let numbered = |(before, batch): (u64, Result<RecordBatch>)| {
+        let numbered = |(before, batch): (u64, Result<RecordBatch>)| -> Result<(u64, T)> {
             let result = batch.and_then(|batch| work(batch, before));
             Ok((before, result.map_err(|error| error.after_lines(before))?))
         };
-        let groups = self.format.groups();
-        // With few groups, one thread decodes each while the others print what it has decoded.
+        let decoded =
+            std::mem::take(&mut *self.decoded.lock().unwrap_or_else(PoisonError::into_inner));
+        if !decoded.is_empty() {
+            return decoded
+                .into_par_iter()
+                .map(|(before, batch)| Ok(numbered((before, Ok(batch)))?.1))
+                .collect();
+        }
+        let groups = self.format.groups(); // With few groups, one thread decodes each while the others print what it has decoded.
         let has_threads_to_spare = groups.len() < 2 * rayon::current_num_threads();
-        let of_group = |&(group, first): &(Option<usize>, u64)| -> Result<Vec<(u64, T)>> {
-            let batches =
-                open(&self.format, &self.content, group, BATCH_ROWS)?.scan(first, |rows, batch| {
-                    let before = *rows;
-                    *rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
-                    Some((before, batch))
-                });
-            if has_threads_to_spare {
-                batches.par_bridge().map(numbered).collect()
-            } else {
-                batches.map(numbered).collect()
-            }
-        };
+        let of_group =
+            |&(group, first): &(Option<usize>, u64)| -> Result<Vec<(u64, T)>> {
+                let batches =
+                    open(&self.format, &self.content, Part { group, column: None }, BATCH_ROWS)?
+                        .scan(first, |rows, batch| {
+                            let before = *rows;
+                            *rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
+                            Some((before, batch))
+                        });
+                if has_threads_to_spare {
+                    batches.par_bridge().map(numbered).collect()
+                } else {
+                    batches.map(numbered).collect()
+                }
+            };
         let groups: Vec<_> =
             groups.par_iter().with_max_len(1).map(of_group).collect::<Result<_>>()?;
         let mut results: Vec<(u64, T)> = groups.into_iter().flatten().collect();
@@ -257,6 +290,10 @@ impl Source for ColumnarFile {
         self.parquet_footer().map(|_| self)
     }
 
+    fn has_instants(&self) -> bool {
+        self.has_instants
+    }
+
     fn estimated_rows(&self) -> u64 {
         self.rows
     }
@@ -269,14 +306,14 @@ impl Source for ColumnarFile {
     }
 
     fn sample(&self, pick: Pick, shape: &Shape, zone: Option<Zone>) -> Result<Vec<u8>> {
-        let printing = Printing { zone, as_days: &[] };
+        let printing = Printing { zone, as_days: Vec::new() };
         let print = |batch: RecordBatch, _| Ok(printing.records(&batch, shape)?.0);
         match pick {
             Pick::First(0) => Ok(Vec::new()),
             // Rows further on cannot be reached without decoding those before them.
             Pick::First(rows) | Pick::Spread(rows) => {
                 let (mut wanted, mut records) = (rows.max(1) as usize, Vec::new());
-                for batch in open(&self.format, &self.content, None, wanted)? {
+                for batch in open(&self.format, &self.content, Part::default(), wanted)? {
                     let batch = batch?;
                     let taken = batch.num_rows().min(wanted);
                     records.extend(print(batch.slice(0, taken), 0)?);
@@ -290,32 +327,39 @@ impl Source for ColumnarFile {
             Pick::All => Ok(self.map_batches(print)?.concat()),
             Pick::Ending { ending, column } => {
                 let field = column.and_then(|column| shape.take[column].field());
-                let chosen =
-                    |batch: RecordBatch| guarded(|| print::rows_with(ending, field, &batch));
-                Ok(self.map_batches(|batch, before| print(chosen(batch)?, before))?.concat())
+                let chosen = |batch: &RecordBatch| {
+                    guarded(|| {
+                        let columns =
+                            field.map_or(batch.columns(), |field| &batch.columns()[field..=field]);
+                        let is_found = print::rows_with(ending, columns, batch.num_rows())?;
+                        Ok(arrow::compute::filter_record_batch(batch, &is_found)?)
+                    })
+                };
+                // A history is loaded by every command, and most partitions by few.
+                let is_kept =
+                    shape.day.is_none() && self.rows * self.width as u64 <= MOST_VALUES_KEPT;
+                let found = self.map_batches(|batch, before| {
+                    Ok((print(chosen(&batch)?, before)?, is_kept.then_some((before, batch))))
+                })?;
+                let (records, decoded): (Vec<Vec<u8>>, Vec<_>) = found.into_iter().unzip();
+                *self.decoded.lock().unwrap_or_else(PoisonError::into_inner) =
+                    decoded.into_iter().flatten().collect();
+                Ok(records.concat())
             }
         }
     }
 
     fn load(&self, read: &FileRead) -> Result<Vec<Piece>> {
-        let (job, shape) = (read.scanner.job, &read.shape);
-        self.budget.allow(
-            self.rows.saturating_mul((shape.record_width() + size_of::<PackedRow>()) as u64),
-        )?;
-        let has_days =
-            read.rows_of.origin != Origin::Partition && !job.convention.start_spelling.has_time();
-        let as_days = if has_days { &shape.take[job.schema.values.len()..] } else { &[] };
-        let printing = Printing { zone: Some(job.convention.zone), as_days };
-        let printed = AtomicU64::new(0);
+        let row_bytes = read.shape.record_width() + size_of::<PackedRow>();
+        self.budget.allow(self.rows.saturating_mul(row_bytes as u64))?;
+        let loader = BatchLoader::new(read, &self.budget);
         let pieces = self.map_batches(|batch, lines_before| {
-            read.progress.advance(self.size() * batch.num_rows() as u64 / self.rows.max(1))?;
-            let (text, lines) = printing.records(&batch, shape)?;
-            self.budget.allow(printed.fetch_add(text.len() as u64, Relaxed) + text.len() as u64)?;
-            let scanned = read.scan_records(&text, &lines)?;
+            let lines = batch.num_rows() as u64;
+            read.progress.advance(self.size() * lines / self.rows.max(1))?;
             Ok(Piece {
-                lines: batch.num_rows() as u64,
+                lines,
                 span: Span { lines_before, ..Span::default() },
-                ..Piece::held(scanned, Bytes::copy_from_slice(&text), &read.scanner)
+                ..loader.load(batch)?
             })
         })?;
         if pieces.iter().map(|piece| piece.lines).sum::<u64>() != self.rows {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, StringArray};
 use arrow::datatypes::{DataType, Field, Schema, TimeUnit};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
@@ -11,7 +12,7 @@ use parquet::basic::{Compression, LogicalType, Type};
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{Decoded, Opened};
+use super::{Decoded, Opened, Part};
 use crate::words::source as say;
 
 /// The footer of a file, and the types in which its columns are read.
@@ -44,22 +45,27 @@ fn leaf<'a>(footer: &'a ArrowReaderMetadata, name: &str) -> Option<&'a ColumnDes
     columns.find(|column| column.path().parts() == [name]).map(|column| &**column)
 }
 
-/// Opens one row group, or else all of them.
+/// Opens a part of the file.
 pub(super) fn open(
     source: impl ChunkReader + 'static,
     footer: &ArrowReaderMetadata,
-    group: Option<usize>,
+    Part { group, column }: Part,
     batch_rows: usize,
 ) -> Decoded<Opened> {
     let is_uuid = |name: &str| {
         leaf(footer, name).is_some_and(|leaf| leaf.logical_type_ref() == Some(&LogicalType::Uuid))
     };
-    let schema = footer.schema().clone();
+    let schema = column.map_or(Ok(footer.schema().clone()), |column| {
+        footer.schema().project(&[column]).map(Arc::new)
+    })?;
     let tidy = schema.fields().iter().map(|field| is_uuid(field.name()).then_some(dashed as _));
     let (tidy, rows) = (tidy.collect(), footer.metadata().file_metadata().num_rows().try_into()?);
     let mut reader = ParquetRecordBatchReaderBuilder::new_with_metadata(source, footer.clone());
     if let Some(group) = group {
         reader = reader.with_row_groups(vec![group]);
+    }
+    if let Some(column) = column {
+        reader = reader.with_projection(ProjectionMask::roots(footer.parquet_schema(), [column]));
     }
     Ok(Opened {
         schema,

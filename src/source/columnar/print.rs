@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::Write;
 
-use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, StringArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, Int64Type, TimeUnit, TimestampMicrosecondType,
@@ -12,46 +12,58 @@ use arrow::datatypes::{
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use chrono::Datelike;
 
+use super::fields::Fields;
 use super::{Decoded, guarded};
+use crate::source::assembler::Assembler;
 use crate::source::limits;
 use crate::source::shape::{Shape, Take};
 use crate::table::record::{self, Field};
 use crate::table::{Day, Instant, Zone};
 use crate::words::{Result, source as say};
 
-type Printer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
-
-#[derive(Clone, Copy)]
-pub struct Printing<'a> {
+#[derive(Clone)]
+pub struct Printing {
     /// The zone on whose clocks instants are written; with none they are in UTC, and say so.
     pub zone: Option<Zone>,
     /// The columns whose midnights are written as dates.
-    pub as_days: &'a [Take],
+    pub as_days: Vec<Take>,
 }
 
-impl Printing<'_> {
+impl Printing {
     /// A batch as records in the table's columns, and the row that each came from.
     pub fn records(&self, batch: &RecordBatch, shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
         guarded(|| {
-            let columns: Vec<ArrayRef> =
-                batch.columns().iter().map(simplify).collect::<Decoded<_>>()?;
-            let printer = |(index, array)| {
-                nullable(array, self.zone, self.as_days.contains(&Take::Field(index)))
+            let is_needed = shape.needed_fields(batch.num_columns());
+            let column = |(index, array): (usize, &ArrayRef)| match is_needed[index] {
+                true => fields(array, self.zone, self.as_days.contains(&Take::Field(index))),
+                false => Ok(Fields::default()),
             };
-            let printers: Vec<Printer> =
-                columns.iter().enumerate().map(printer).collect::<Decoded<_>>()?;
-            Ok(print_rows(batch.num_rows(), &printers, shape))
+            let columns: Vec<Fields> =
+                batch.columns().iter().enumerate().map(column).collect::<Decoded<_>>()?;
+            Ok(assemble(batch.num_rows(), &columns, shape))
         })?
     }
 }
 
-fn print_rows(rows: usize, printers: &[Printer], shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
-    let (mut out, mut lines) =
-        (Vec::with_capacity(rows * printers.len() * 11), Vec::with_capacity(rows));
-    let mut assembler = shape.assembler();
+fn assemble(rows: usize, columns: &[Fields], shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
+    let nulls = Fields::nulls(rows);
+    let column = |take: &Take| {
+        if *take == Take::Lacking { Some(&nulls) } else { Some(&columns[take.field()?]) }
+    };
+    let taken: Option<Vec<&Fields>> = shape.take.iter().map(column).collect();
+    let is_short = |taken: &Vec<&Fields>| {
+        taken.iter().map(|column| column.bytes()).sum::<usize>() <= limits::ROW_BYTES
+    };
+    if let Some(taken) =
+        taken.filter(|taken| shape.computed.is_empty() && !taken.is_empty() && is_short(taken))
+    {
+        return Ok((Fields::side_by_side(&taken, rows), (1..=rows as u32).collect()));
+    }
+    let (mut out, mut lines) = (Vec::new(), Vec::with_capacity(rows));
+    let assembler = Assembler::new(shape);
     for row in 0..rows {
         let (start, line) = (out.len(), row as u32 + 1);
-        let records = assembler.push(&mut out, |column, out| printers[column](row, out));
+        let records = assembler.push(&mut out, |column| Field(columns[column].get(row)));
         lines.extend(std::iter::repeat_n(line, records.map_err(|error| error.on_line(line))?));
         if out.len() - start > limits::ROW_BYTES {
             return Err(say::row_too_long(limits::ROW_BYTES >> 20).on_line(line));
@@ -60,41 +72,30 @@ fn print_rows(rows: usize, printers: &[Printer], shape: &Shape) -> Result<(Vec<u
     Ok((out, lines))
 }
 
-/// The rows in which a column that could hold a key ends in `text`: `only` that one, or any.
-pub fn rows_with(text: &str, only: Option<usize>, batch: &RecordBatch) -> Decoded<RecordBatch> {
-    let (finder, mut printed) = (memchr::memmem::Finder::new(text), Vec::new());
-    let mut is_found = vec![false; batch.num_rows()];
-    for array in only.map_or(batch.columns(), |column| &batch.columns()[column..=column]) {
-        if array.data_type().is_temporal() || array.data_type().is_floating() {
-            continue;
-        }
-        let array = simplify(array)?;
-        let (printer, is_nested) = (nullable(&array, None, false)?, array.data_type().is_nested());
+/// The rows in which a column that could hold a key ends in `text`.
+pub fn rows_with(text: &str, columns: &[ArrayRef], rows: usize) -> Decoded<BooleanArray> {
+    let (finder, mut is_found) = (memchr::memmem::Finder::new(text), vec![false; rows]);
+    let may_be_key =
+        |array: &&ArrayRef| !array.data_type().is_temporal() && !array.data_type().is_floating();
+    for array in columns.iter().filter(may_be_key) {
+        let (printed, is_nested) = (fields(array, None, false)?, array.data_type().is_nested());
         for (row, is_found) in is_found.iter_mut().enumerate() {
-            printed.clear();
-            printer(row, &mut printed);
-            let is_json = is_nested || printed.first() == Some(&b'"');
+            let field = printed.get(row);
+            let is_json = is_nested || field.first() == Some(&b'"');
             *is_found |= if is_json {
-                finder.find(&printed).is_some()
+                finder.find(field).is_some()
             } else {
-                printed.last() == text.as_bytes().last() && printed.ends_with(text.as_bytes())
+                field
+                    .iter()
+                    .rev()
+                    .take(2)
+                    .zip(text.bytes().rev())
+                    .fold(true, |all, (a, b)| all & (*a == b))
+                    && field.ends_with(text.as_bytes())
             };
         }
     }
-    Ok(arrow::compute::filter_record_batch(batch, &is_found.into())?)
-}
-
-/// A printer that prints nothing for NULL.
-fn nullable(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Printer<'_>> {
-    let printer = printer(array, zone, as_day)?;
-    let Some(nulls) = array.logical_nulls().filter(|nulls| nulls.null_count() > 0) else {
-        return Ok(printer);
-    };
-    Ok(Box::new(move |row, out| {
-        if nulls.is_valid(row) {
-            printer(row, out);
-        }
-    }))
+    Ok(is_found.into())
 }
 
 /// A struct or a list as JSON, so that no two values look alike and a struct's fields can be named.
@@ -106,19 +107,15 @@ fn json(array: &ArrayRef, row: usize, zone: Option<Zone>) -> Decoded<serde_json:
         (0..items.len()).map(|item| json(&items, item, zone)).collect::<Decoded<Vec<_>>>()
     };
     Ok(match array.data_type() {
-        DataType::Struct(fields) => {
-            let members = fields.iter().zip(array.as_struct().columns());
+        DataType::Struct(names) => {
+            let members = names.iter().zip(array.as_struct().columns());
             let members =
                 members.map(|(field, column)| Ok((field.name().clone(), json(column, row, zone)?)));
             members.collect::<Decoded<serde_json::Map<_, _>>>()?.into()
         }
         DataType::List(_) => each(array.as_list::<i32>().value(row))?.into(),
         DataType::Map(..) => each(std::sync::Arc::new(array.as_map().value(row)))?.into(),
-        _ => {
-            let mut printed = Vec::new();
-            printer(&simplify(&array.slice(row, 1))?, zone, false)?(0, &mut printed);
-            Field(&printed).value().as_deref().into()
-        }
+        _ => Field(fields(&array.slice(row, 1), zone, false)?.get(0)).value().as_deref().into(),
     })
 }
 
@@ -139,63 +136,51 @@ fn simplify(array: &ArrayRef) -> Decoded<ArrayRef> {
     Ok(cast(array, &to)?)
 }
 
-fn printer(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Printer<'_>> {
+fn fields(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Fields> {
+    let array = &simplify(array)?;
     Ok(match array.data_type() {
-        DataType::Utf8 => {
-            let array = array.as_string::<i32>();
-            let (bytes, offsets) = (array.value_data(), array.value_offsets());
-            let is_plain = memchr::memchr3(b',', b'"', b'\n', bytes)
-                .or(memchr::memchr(b'\r', bytes))
-                .is_none();
-            Box::new(move |row, out| {
-                match (&bytes[offsets[row] as usize..], (offsets[row + 1] - offsets[row]) as usize)
-                {
-                    (from, len @ 1..) if is_plain => record::push_start_of(out, from, len),
-                    (from, len) => record::push(out, &from[..len]),
-                }
-            })
-        }
+        DataType::Utf8 => Fields::of_texts(array.as_string::<i32>()),
         &DataType::Decimal128(_, scale @ 0..) => {
-            let array = array.as_primitive::<Decimal128Type>();
-            Box::new(move |row, out| push_decimal(out, array.value(row), scale as usize))
+            let units = array.as_primitive::<Decimal128Type>().values();
+            Fields::printed(array, |row, out| push_decimal(out, units[row], scale as usize))
         }
         DataType::Int64 => {
-            let array = array.as_primitive::<Int64Type>();
-            Box::new(move |row, out| {
-                out.extend_from_slice(itoa::Buffer::new().format(array.value(row)).as_bytes())
+            let (numbers, mut buffer) =
+                (array.as_primitive::<Int64Type>().values(), itoa::Buffer::new());
+            Fields::printed(array, |row, out| {
+                out.extend_from_slice(buffer.format(numbers[row]).as_bytes())
             })
         }
-        DataType::Date32 => {
-            let days = array.as_primitive::<Date32Type>().values().iter();
-            let texts: Vec<_> =
-                DAY_TEXTS.with(|seen| days.map(|&day| day_text(seen, Day(day))).collect());
-            Box::new(move |row, out| out.extend_from_slice(&texts[row]))
-        }
+        DataType::Date32 => DAY_TEXTS.with(|seen| {
+            let days = array.as_primitive::<Date32Type>().values();
+            Fields::printed(array, |row, out| {
+                out.extend_from_slice(&day_text(seen, Day(days[row])))
+            })
+        }),
         DataType::Timestamp(_, is_instant) => {
-            let array = array.as_primitive::<TimestampMicrosecondType>();
+            let times = array.as_primitive::<TimestampMicrosecondType>().values();
             let zone = if is_instant.is_some() { zone } else { Some(Zone::UTC) };
-            Box::new(move |row, out| push_instant(out, Instant(array.value(row)), zone, as_day))
+            Fields::printed(array, |row, out| push_instant(out, Instant(times[row]), zone, as_day))
         }
         DataType::Struct(_) | DataType::List(_) | DataType::Map(..) => {
             let values = (0..array.len()).map(|row| Ok(json(array, row, zone)?.to_string()));
             let texts: Vec<String> = values.collect::<Decoded<_>>()?;
-            Box::new(move |row, out| record::push(out, texts[row].as_bytes()))
+            Fields::printed(array, |row, out| record::push(out, texts[row].as_bytes()))
         }
         _ => {
             let formatter = ArrayFormatter::try_new(array, const { &FormatOptions::new() })?;
-            let text = Cell::new(String::new());
-            Box::new(move |row, out| {
-                let mut value = text.take();
+            let mut value = String::new();
+            Fields::printed(array, |row, out| {
                 value.clear();
                 if formatter.value(row).write(&mut value).is_ok() {
                     record::push(out, value.as_bytes());
                 }
-                text.set(value);
             })
         }
     })
 }
 
+#[inline]
 fn push_decimal(out: &mut Vec<u8>, units: i128, scale: usize) {
     let mut buffer = itoa::Buffer::new();
     let digits = match u64::try_from(units.unsigned_abs()) {
@@ -203,14 +188,14 @@ fn push_decimal(out: &mut Vec<u8>, units: i128, scale: usize) {
         Err(_) => buffer.format(units.unsigned_abs()),
     };
     let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
-    out.extend((units < 0).then_some(b'-'));
-    // A byte at a time: for so few, that is quicker than a call to copy them.
-    let mut push = |bytes: &[u8]| bytes.iter().for_each(|byte| out.push(*byte));
-    push(if whole.is_empty() { b"0" } else { whole });
+    if units < 0 {
+        out.push(b'-');
+    }
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if scale > 0 {
-        push(b".");
-        (fraction.len()..scale).for_each(|_| push(b"0"));
-        push(fraction);
+        out.push(b'.');
+        out.resize(out.len() + scale - fraction.len(), b'0');
+        out.extend_from_slice(fraction);
     }
 }
 

@@ -3,8 +3,9 @@
 
 use super::split::{Splitter, Stop, Syntax};
 use super::{BOM, console};
+use crate::source::assembler::Assembler;
 use crate::source::limits;
-use crate::source::shape::{Assembler, Shape, excerpt};
+use crate::source::shape::{Shape, excerpt};
 use crate::table::record::{self, Field};
 use crate::table::stamp;
 use crate::words::{Error, source as say};
@@ -30,8 +31,17 @@ pub enum BadRows {
 }
 
 /// Whether a record is an empty row or the header again.
-#[inline]
+#[inline(always)]
 pub fn is_filler(record: &[u8], header: &[u8]) -> bool {
+    // Nearly every row begins with a letter or a digit, and is not as long as the header.
+    let may_be = record
+        .first()
+        .is_none_or(|first| !(b'0'..=b'z').contains(first) || record.len() == header.len());
+    may_be && is_blank_or_header(record, header)
+}
+
+#[inline(never)]
+fn is_blank_or_header(record: &[u8], header: &[u8]) -> bool {
     let is_blank = |byte: &u8| matches!(*byte, b',' | b' ' | b'\t' | END_OF_FILE);
     record.first().is_none_or(|first| {
         (is_blank(first) && record.iter().all(is_blank))
@@ -52,7 +62,7 @@ pub fn fit(text: &[u8], syntax: &Syntax, shape: &Shape, bad_rows: BadRows) -> Re
             text: Vec::with_capacity(text.len() + text.len() / 16),
             ..Fitted::default()
         },
-        assembler: shape.assembler(),
+        assembler: Assembler::new(shape),
         takes_rows_whole: shape.takes_rows_whole(),
         shape,
         header: &syntax.header,
@@ -119,8 +129,7 @@ impl Fitter<'_> {
             &row[index.checked_sub(1).map_or(0, |before| ends[before] + 1 - start)
                 ..ends[index] - start]
         };
-        let pushed =
-            self.assembler.push(&mut fitted.text, |index, out| out.extend_from_slice(field(index)));
+        let pushed = self.assembler.push(&mut fitted.text, |index| Field(field(index)));
         fitted
             .lines
             .extend(std::iter::repeat_n(line, pushed.map_err(|error| error.on_line(line))?));
@@ -128,7 +137,7 @@ impl Fitter<'_> {
     }
 
     fn json_lines(&mut self, text: &[u8], bad_rows: BadRows) -> Result<(), Error> {
-        for (number, line) in (1_u32..).zip(String::from_utf8_lossy(text).lines().map(str::trim)) {
+        for (number, line) in (1_u32..).zip(lines(&record::text(text)).map(str::trim)) {
             self.fitted.lines_read = number;
             // Kafka's tombstone, which follows a delete, is `null`.
             if matches!(line, "" | "null") {
@@ -142,6 +151,14 @@ impl Fitter<'_> {
         }
         Ok(())
     }
+}
+
+/// As `str::lines`, whose search is several times slower.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let (mut start, last) = (0, (!text.is_empty() && !text.ends_with('\n')).then_some(text.len()));
+    memchr::memchr_iter(b'\n', text.as_bytes())
+        .chain(last)
+        .map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 /// Allows a row of the wrong width only if its own columns are plainly in place.

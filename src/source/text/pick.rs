@@ -92,9 +92,11 @@ fn last_bytes<S: Simd>(simd: S, text: &[u8], ending: &[u8]) -> Vec<usize> {
     while let Some(window) = text[at..].first_chunk::<67>() {
         let word = |from: usize| u8x64::from_slice(simd, &window[from..from + 64]);
         let [(a, first), (b, second), (c, third)] = wanted;
-        let ends = word(3).simd_lt(b'-') | word(3).simd_gt(b'9');
         let fits = word(a).simd_eq(first) & word(b).simd_eq(second) & word(c).simd_eq(third);
-        let mut bits = (fits & ends).to_bitmask();
+        let mut bits = fits.to_bitmask();
+        if bits != 0 {
+            bits &= (word(3).simd_lt(b'-') | word(3).simd_gt(b'9')).to_bitmask();
+        }
         while bits != 0 {
             found.push(at + 2 + bits.trailing_zeros() as usize);
             bits &= bits - 1;

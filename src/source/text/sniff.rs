@@ -1,6 +1,9 @@
 //! Finds a text file's delimiter and header from its first lines.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{Cursor, SeekFrom};
 
 use crate::table::{NameIndex, Schema, stamp, value};
 
@@ -34,6 +37,9 @@ pub struct Sniffed {
     pub quote_all: bool,
 }
 
+type Reader = csv::Reader<Cursor<Vec<u8>>>;
+thread_local!(static READERS: RefCell<BTreeMap<u8, Reader>> = RefCell::default());
+
 struct Line {
     cells: Vec<String>,
     bytes: std::ops::Range<usize>,
@@ -46,11 +52,23 @@ impl Line {
 }
 
 fn lines(head: &[u8], delimiter: u8) -> Vec<Line> {
-    let mut reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(delimiter)
-        .from_reader(head);
+    // Building a reader costs more than reading these lines, so each thread keeps its own.
+    READERS.with_borrow_mut(|readers| {
+        let build = || {
+            csv::ReaderBuilder::new()
+                .has_headers(false)
+                .flexible(true)
+                .delimiter(delimiter)
+                .from_reader(Cursor::default())
+        };
+        let reader = readers.entry(delimiter).or_insert_with(build);
+        *reader.get_mut() = Cursor::new(head.to_vec());
+        let is_rewound = reader.seek_raw(SeekFrom::Start(0), csv::Position::new()).is_ok();
+        if is_rewound { read_lines(reader, head) } else { Vec::new() }
+    })
+}
+
+fn read_lines(reader: &mut Reader, head: &[u8]) -> Vec<Line> {
     let (mut lines, mut record, mut start) = (Vec::new(), csv::ByteRecord::new(), 0);
     while lines.len() < LINES && reader.read_byte_record(&mut record).unwrap_or(false) {
         let mut end = reader.position().byte() as usize;

@@ -83,7 +83,8 @@ fn lanes(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage) {
             break;
         }
         let style = if Some(index) == chosen { theme.selected() } else { tint.unwrap_or_default() };
-        canvas.write(Rect { x: inner.x + 2, width: widest, ..row(inner, line) }, name, style);
+        let name = visible::clip_middle(name, widest.into(), theme.glyphs.ellipsis);
+        canvas.write(Rect { x: inner.x + 2, width: widest, ..row(inner, line) }, &name, style);
         let place = Rect { height: lane.height().min(room + 1 - line) as u16, ..row(inner, line) }
             .intersection(inner);
         lane.draw(
@@ -250,7 +251,7 @@ fn record(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage, 
         .map(|field| field.name.width())
         .max()
         .unwrap_or(0)
-        .min(usize::from(inner.width) / 3);
+        .min(usize::from(inner.width) * 2 / 5);
     let room = usize::from(inner.width).saturating_sub(name_width + 3);
     let width = if is_beside { room / 2 } else { room };
     let mut lines: Vec<Vec<Piece>> = Vec::new();
@@ -259,7 +260,11 @@ fn record(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage, 
             text.map(|(text, _)| wrap(text, width.saturating_sub(1) as u16)).unwrap_or_default()
         });
         for index in 0..own_lines.len().max(other_lines.len()) {
-            let name = theme.clip(if index == 0 { name } else { "" }, name_width);
+            let name = visible::clip_middle(
+                if index == 0 { name } else { "" },
+                name_width,
+                theme.glyphs.ellipsis,
+            );
             let part =
                 |lines: &[String]| visible::pad(lines.get(index).map_or("", String::as_str), width);
             let mut line = vec![

@@ -1,6 +1,6 @@
 //! The Merge view: one day's partition, and the history before and after it.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Direction, Layout, Rect};
 use ratatui::style::Style;
 
 use crate::merge::{Cursor, RunId};
@@ -9,7 +9,7 @@ use crate::table::{Column, KeyId, Origin, Version};
 use crate::tui::explorer::Explorer;
 use crate::tui::theme::Theme;
 use crate::tui::widgets::cells::Cells;
-use crate::tui::widgets::grid::GridRow;
+use crate::tui::widgets::grid::{GridRow, SHORT_KEY};
 use crate::tui::widgets::{Canvas, Piece, header};
 use crate::words::{Text, common, tui as say};
 
@@ -17,6 +17,8 @@ use crate::words::{Text, common, tui as say};
 const FEW_KEYS: u32 = 12;
 /// Up to this many keys, rows are counted and not taken from the totals.
 const COUNTABLE: u32 = 2000;
+/// The room for one value, with a pane's borders and marks.
+const LEAST_FOR_VALUES: usize = 14;
 
 pub fn key_merge(explorer: &Explorer, key: KeyId) -> KeyMerge {
     let scene = &explorer.scene;
@@ -45,7 +47,17 @@ pub fn fate(fate: Fate, theme: Theme) -> Piece {
 
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (theme, run, current) = (canvas.theme, explorer.run(), explorer.current());
-    let is_wide = area.width >= 160;
+    // Long keys and times leave no room for values in panes that stand side by side.
+    let dates = if explorer.table().convention.timed { 34 } else { 14 };
+    let parts = if explorer.table().key_count() > 0 {
+        explorer.table().key(KeyId(0)).parts()
+    } else {
+        Vec::new()
+    };
+    let key: usize =
+        parts.iter().map(|part| part.as_ref().map_or(4, String::len).min(SHORT_KEY) + 2).sum();
+    let has_room = |panes: u16| usize::from(area.width / panes) >= key + dates + LEAST_FOR_VALUES;
+    let is_wide = area.width >= 160 && has_room(3);
     let most = if is_wide { area.height } else { (area.height / 3).max(5) };
     let page = super::page(canvas, explorer, current, usize::from(most).saturating_sub(3), |key| {
         let key_merge = key_merge(explorer, key);
@@ -57,7 +69,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     } else {
         let [partition, below] =
             Layout::vertical([Constraint::Length(most), Constraint::Fill(1)]).areas(area);
-        let [before, after] = Layout::horizontal([Constraint::Fill(1); 2]).areas(below);
+        let direction = if has_room(2) { Direction::Horizontal } else { Direction::Vertical };
+        let [before, after] = Layout::new(direction, [Constraint::Fill(1); 2]).areas(below);
         [before, partition, after]
     };
 
@@ -131,7 +144,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         .map(|key| (KeyId(key), key_merge(explorer, KeyId(key))))
         .collect();
     let shown = if is_small { &all } else { &page };
-    let cells = cells_for(before).brief(explorer, before.width < 64);
+    let cells = cells_for(before).brief(explorer, usize::from(before.width) < key + 2 * dates + 24);
     history(canvas, before, explorer, &cells, shown, false);
     history(canvas, after, explorer, &cells, shown, true);
 }

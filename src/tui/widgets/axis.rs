@@ -75,13 +75,24 @@ impl Axis {
     /// Labels at round times, each with its offset, as many as have room.
     pub fn labels(&self, is_timed: bool, zone: Zone) -> Vec<(i32, String)> {
         let per_column = (self.to - self.from) / i64::from(self.width.max(1));
-        let has_room = |(unit, pattern): &&(Tick, &str)| {
+        let has_room = |(unit, pattern): &(Tick, &str)| {
             unit.after(self.from) - self.from >= per_column * (pattern.len() as i64 + 4)
         };
-        let (unit, pattern) = *UNITS[if is_timed { 0 } else { FIRST_UNIT_OF_DAYS }..]
-            .iter()
-            .find(has_room)
-            .unwrap_or(&UNITS[UNITS.len() - 1]);
+        let units = &UNITS[if is_timed { 0 } else { FIRST_UNIT_OF_DAYS }..];
+        let roomy = units.iter().position(has_room).unwrap_or(units.len() - 1);
+        // One label gives no scale, so a finer unit is then labelled where it has room.
+        let of_unit = |index: usize| self.labels_by(units[index], zone);
+        let finer = (0..=roomy).rev().take(3).map(of_unit).find(|labels| self.shows_scale(labels));
+        finer.unwrap_or_else(|| of_unit(roomy))
+    }
+
+    fn shows_scale(&self, labels: &[(i32, String)]) -> bool {
+        let fits =
+            |(offset, label): &&(i32, String)| offset + label.len() as i32 <= self.width.into();
+        labels.iter().filter(fits).count() > 1
+    }
+
+    fn labels_by(&self, (unit, pattern): (Tick, &str), zone: Zone) -> Vec<(i32, String)> {
         let from = zone.local(self.from);
         let first = match unit {
             Tick::Micros(micros) if micros < Instant::DAY => {

@@ -9,6 +9,8 @@ use crate::tui::draw::Target;
 use crate::words::visible;
 
 const WIDEST: usize = 40;
+/// A part of a key is cut no shorter than this.
+pub const SHORT_KEY: usize = 12;
 const GAP: usize = 2;
 /// The least room that is kept for the columns between.
 const MIDDLE: usize = 14;
@@ -59,7 +61,7 @@ impl Grid {
             && left
                 .iter_mut()
                 .max()
-                .filter(|widest| **widest > 12)
+                .filter(|widest| **widest > SHORT_KEY)
                 .map(|widest| *widest -= 1)
                 .is_some()
         {}
@@ -94,9 +96,8 @@ impl Grid {
                 }
                 for (column, width) in widths.iter().enumerate() {
                     if let Some((text, own)) = pieces.get(column) {
-                        // Keys often share their starts.
-                        let is_key = std::ptr::eq(widths, &left) && index > 0;
-                        let text = if is_key {
+                        // Keys and the names of columns often share their starts.
+                        let text = if std::ptr::eq(widths, &left) || index == 0 {
                             &visible::clip_middle(text, *width, theme.glyphs.ellipsis)
                         } else {
                             text

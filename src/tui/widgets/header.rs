@@ -79,7 +79,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: Option<&Explorer>) {
 
 /// What is on screen, for as long as that is not the table as it is.
 fn banner(explorer: &Explorer) -> Option<Vec<Text>> {
+    if let Some(file) = explorer.table().rows.lost_file() {
+        return Some(vec![say::file_has_changed(file)]);
+    }
     match (&explorer.scene.account, &explorer.saved_as) {
+        _ if explorer.scene.data.is_partial => Some(vec![say::first_keys_banner()]),
         (Account::Repair(_), None) => Some(vec![say::preview_banner(), say::save_or_undo()]),
         (Account::Repair(_), Some(path)) => {
             Some(vec![say::saved_banner(path.display()), say::undo_it()])
