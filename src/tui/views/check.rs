@@ -16,6 +16,9 @@ use crate::tui::widgets::grid::{Grid, GridRow};
 use crate::tui::widgets::{Canvas, Piece, first_shown, row};
 use crate::words::{Text, common, number, tui as say};
 
+/// Room for a day, its three counts and a short verdict.
+const DAYS_WIDTH: u16 = 62;
+
 pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
     let (lines, causes) = (explorer.check_lines(), explorer.analysis.causes().len());
     let height = if causes == 0 { 2 } else { (causes as u16).min((area.height / 5).max(2)) } + 2;
@@ -23,7 +26,8 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
     draw_causes(canvas, top, explorer);
     let (below, rows) = draw_evidence(canvas, below, explorer);
-    let keys_width = if causes == 0 { 0 } else { (below.width / 5).clamp(16, 50) };
+    let keys_width =
+        if causes == 0 { 0 } else { below.width.saturating_sub(DAYS_WIDTH).clamp(16, 50) };
     let [left, right] =
         Layout::horizontal([Constraint::Fill(1), Constraint::Length(keys_width)]).areas(below);
     draw_days(canvas, left, explorer, &lines, causes);

@@ -12,6 +12,7 @@ use crate::tui::draw::Target;
 use crate::tui::explorer::Explorer;
 use crate::tui::key_page::KeyPage;
 use crate::tui::widgets::cells::Cells;
+use crate::tui::widgets::grid::SHORT_NAME;
 use crate::tui::widgets::lane::{Labels, Ruler};
 use crate::tui::widgets::{Canvas, Piece, first_shown, row, wrap};
 use crate::words::{Text, common, number, tui as say, visible};
@@ -120,7 +121,9 @@ fn changes(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage,
         usize::from(inner.height),
         Cells::new(explorer, theme, None).brief(explorer, area.width < 70),
     );
-    let lines_of = |index: usize| what_happened(canvas, explorer, page, &entries[index]);
+    let name_width = SHORT_NAME.max(usize::from(inner.width) / 4);
+    let lines_of =
+        |index: usize| what_happened(canvas, explorer, page, &entries[index], name_width);
     // The chosen change stays near the middle, with as many around it as have room.
     let (mut shown, mut used) = (std::collections::VecDeque::new(), 0);
     let mut fits = |index: usize, most: usize, is_before: bool| {
@@ -184,6 +187,7 @@ fn what_happened(
     explorer: &Explorer,
     page: &KeyPage,
     entry: &Entry,
+    name_width: usize,
 ) -> Vec<Vec<Piece>> {
     let (theme, table) = (canvas.theme, explorer.table());
     let mut changes = page.story.changes(table, entry);
@@ -203,8 +207,12 @@ fn what_happened(
     let line = |(column, old, new): &(Column, Field, Field)| {
         let is_aside = explorer.state.chosen.is_some_and(|chosen| chosen != *column);
         let [old, new] = [old, new].map(|field| theme.value(field.value().as_deref()));
+        let name = visible::text(table.schema.name(*column));
         vec![
-            (format!("{} ", visible::text(table.schema.name(*column))), theme.faint()),
+            (
+                format!("{} ", visible::clip_middle(&name, name_width, theme.glyphs.ellipsis)),
+                theme.faint(),
+            ),
             (
                 format!("{} {} ", theme.clip(&old, 16), theme.glyphs.becomes),
                 if is_aside { theme.faint() } else { Style::new() },
@@ -223,6 +231,7 @@ struct FieldLine {
     own: String,
     other: Option<String>,
     is_wrong: bool,
+    is_key: bool,
 }
 
 fn record(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage, entry: &Entry) {
@@ -244,7 +253,8 @@ fn record(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage, 
     );
     let is_beside = fields.iter().any(|field| field.is_wrong);
     if fields.len() > inner.height.into() {
-        fields.sort_by_key(|field| (!field.is_wrong, field.other.is_none()));
+        // The key is in the title already.
+        fields.sort_by_key(|field| (!field.is_wrong, field.other.is_none(), field.is_key));
     }
     let name_width = fields
         .iter()
@@ -282,7 +292,7 @@ fn record(canvas: &mut Canvas, area: Rect, explorer: &Explorer, page: &KeyPage, 
             Some((&theme.say(foil), theme.imagined())),
         );
     }
-    for FieldLine { name, own, other, is_wrong } in &fields {
+    for FieldLine { name, own, other, is_wrong, .. } in &fields {
         match other {
             Some(other) if *is_wrong => add(
                 name,
@@ -331,6 +341,7 @@ fn field_lines(
         own: shown(field),
         other: None,
         is_wrong: false,
+        is_key: table.schema.key.contains(&column),
     };
     let mut lines: Vec<FieldLine> =
         table.schema.columns().zip(table.values(version)).map(line).collect();
@@ -357,6 +368,7 @@ fn field_lines(
             own,
             other: is_wrong.then_some(right),
             is_wrong,
+            is_key: false,
         });
     }
     lines

@@ -199,7 +199,13 @@ fn history(
             .take_while(|(old, new)| old == new)
             .count();
         let each = each.max(key_merge.after.len() - untouched).min(room.max(2));
-        let skipped = key_merge.after.len().saturating_sub(each).min(own.len().saturating_sub(1));
+        // Both panes begin at one version, unless the run added more than there is room for.
+        let last = if key_merge.after.len() - untouched > each {
+            own.len()
+        } else {
+            key_merge.after.len()
+        };
+        let skipped = last.saturating_sub(each).min(own.len().saturating_sub(1));
         passed_over += skipped;
         let twin = |version: &Version| {
             other

@@ -90,6 +90,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, pa
 
     let mut grid = cells.grid();
     let account = |name: Text, style: Style| pair.foil.is_some().then(|| (theme.say(name), style));
+    grid.is_keyed = false;
     grid.header.left = account(Text::default(), Style::new())
         .into_iter()
         .chain([common::start(), common::end()].map(|name| cells.head(name)))

@@ -64,7 +64,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
                 );
             }
         }
-        Err(error) => canvas.centred(inner, Text::plain(error.lines(theme.lang).join(" "))),
+        Err(error) => canvas.centred(inner, error.in_brief()),
     }
 }
 
@@ -73,6 +73,12 @@ pub fn draw(canvas: &mut Canvas, area: Rect, explorer: &Explorer) {
 fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk: Walk) {
     let theme = canvas.theme;
     let (key_merge, cells) = (key_merge(explorer, key), Cells::new(explorer, theme, None));
+    // Where room is short, the title names the key and what the row changes comes first.
+    let is_crowded = cells.is_crowded(area.width);
+    let changed = key_merge.was_open().zip(key_merge.rows.last()).filter(|_| is_crowded);
+    let changed =
+        changed.into_iter().flat_map(|(open, (row, _))| explorer.table().changes(open.row, *row));
+    let cells = cells.leading(changed.map(|(column, ..)| column)).brief(explorer, is_crowded);
     let lines = usize::from(area.height).saturating_sub(2);
     let has_closed = matches!(walk.phase, Some(Phase::Close | Phase::Append));
     let mut grid = cells.history_grid();
@@ -143,6 +149,9 @@ fn stage(canvas: &mut Canvas, area: Rect, explorer: &Explorer, key: KeyId, walk:
             GridRow::default(),
         );
         grid.rows.push(row);
+    }
+    if is_crowded {
+        grid.rows.iter_mut().chain([&mut grid.header]).for_each(|row| row.left.clear());
     }
     grid.draw(canvas, area);
     canvas.write(

@@ -87,7 +87,7 @@ impl<'a> Cells<'a> {
             middle: self.names(self.shown()),
             ..GridRow::default()
         };
-        Grid { header, rows: Vec::new(), is_scrolled: self.first > 0 }
+        Grid { header, rows: Vec::new(), is_scrolled: self.first > 0, is_keyed: true }
     }
 
     /// A grid that is headed as the history is.

@@ -11,6 +11,8 @@ use crate::words::visible;
 const WIDEST: usize = 40;
 /// A part of a key is cut no shorter than this.
 pub const SHORT_KEY: usize = 12;
+/// Nor is the name of a column, which is then still known by its two ends.
+pub const SHORT_NAME: usize = 13;
 const GAP: usize = 2;
 /// The least room that is kept for the columns between.
 const MIDDLE: usize = 14;
@@ -33,6 +35,8 @@ pub struct Grid {
     pub rows: Vec<GridRow>,
     /// Whether columns have been scrolled off to the left.
     pub is_scrolled: bool,
+    /// Whether the columns at the left are a key's. Those may be shortened, and dates may not.
+    pub is_keyed: bool,
 }
 
 impl Grid {
@@ -56,18 +60,25 @@ impl Grid {
             self.widths(|row| &row.right),
         );
         let room = usize::from(area.width).saturating_sub(total(&right) + 1);
-        // A long key gives way before the values do.
-        while total(&left) + total(&middle).min(MIDDLE) > room
-            && left
-                .iter_mut()
-                .max()
-                .filter(|widest| **widest > SHORT_KEY)
-                .map(|widest| *widest -= 1)
-                .is_some()
-        {}
+        // Long names and long keys give way before the values do.
+        if total(&left) + total(&middle) > room {
+            for (column, width) in middle.iter_mut().enumerate() {
+                let values = self.rows.iter().filter_map(|row| row.middle.get(column));
+                *width =
+                    (*width).min(values.map(|(text, _)| text.width()).fold(SHORT_NAME, usize::max));
+            }
+        }
+        let for_values = total(&middle).min(MIDDLE.max(room * 3 / 5));
+        while self.is_keyed && total(&left) + for_values > room {
+            match left.iter_mut().max() {
+                Some(widest) if *widest > SHORT_KEY => *widest -= 1,
+                _ => break,
+            }
+        }
         let room = room.saturating_sub(total(&left));
         let tail = self.rows.iter().map(|row| row.tail.0.width()).max().unwrap_or(0);
-        let mut left_over = room.saturating_sub(tail.min(room / 3));
+        let first = middle.first().map_or(0, |width| width + GAP);
+        let mut left_over = room.saturating_sub(tail.min(room / 3)).max(first.min(room));
         let all = middle.len();
         middle.retain_mut(|width| {
             let fits = *width + GAP <= left_over || left_over >= 8;
