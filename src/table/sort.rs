@@ -5,7 +5,6 @@
 //! go round again on their next bytes, so long shared prefixes and UUIDs need no code of their own.
 
 use std::ops::Range;
-use std::slice::IterMut;
 
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
@@ -26,8 +25,20 @@ const MANY: usize = 1 << 16;
 type Entry = u64;
 const FIRST: Entry = 1 << 32;
 
-/// The same as two halves, so that the ids can stay where the entries were.
-type Dealt = [RowId; 2];
+/// A bucket's rows, and beside each its number.
+struct Bucket<'a> {
+    rows: &'a mut [RowId],
+    numbers: &'a mut [u32],
+}
+
+impl<'a> Bucket<'a> {
+    fn take_first(&mut self, count: usize) -> Bucket<'a> {
+        Bucket {
+            rows: self.rows.split_off_mut(..count).unwrap_or_default(),
+            numbers: self.numbers.split_off_mut(..count).unwrap_or_default(),
+        }
+    }
+}
 
 /// The rows in key order, and where each key starts in them, followed by their number.
 pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
@@ -36,40 +47,43 @@ pub fn by_key(rows: &Rows) -> (Vec<RowId>, Vec<u32>) {
         chunks.map(|chunk| survey_chunk(chunk, depth)).reduce(Survey::default, Survey::join)
     });
     let total: usize = rows.chunks.iter().map(Chunk::len).sum();
-    let mut dealt = vec![Dealt::default(); total];
-    let sizes = Dealer::new(rows, &packing, total).deal(&mut dealt);
+    // Zeros are not touched until they are filled, which the threads then share.
+    let mut order: Vec<RowId> = vec![0; total].into_iter().map(RowId).collect();
+    let mut numbers = vec![0; total + 1];
+    let sizes =
+        Dealer::new(rows, &packing, total).deal(Bucket { rows: &mut order, numbers: &mut numbers });
 
-    let mut rest = dealt.as_mut_slice();
-    let mut take = |size: &usize| Some((total - rest.len(), rest.split_off_mut(..*size)?));
-    let buckets: Vec<(usize, &mut [Dealt])> = sizes.iter().filter_map(&mut take).collect();
-    let sort = |room: &mut Room, (base, bucket): (usize, &mut [Dealt])| {
-        let entries = room.sorted(bucket);
+    let mut rest = Bucket { rows: &mut order, numbers: &mut numbers };
+    let take = |size: &usize| (total - rest.rows.len(), rest.take_first(*size));
+    let buckets: Vec<(usize, Bucket)> = sizes.iter().map(take).collect();
+    // A sorted bucket needs its numbers no more, so its keys' starts take their room.
+    let sort = |room: &mut Room, (base, bucket): (usize, Bucket)| {
+        let entries = room.sorted(&bucket);
         settle(rows, entries, packing.unread);
-        let ids = bucket.as_flattened_mut().iter_mut();
-        ids.zip(entries.iter()).for_each(|(slot, &entry)| *slot = id(entry));
-        key_starts(entries, base as u32)
+        bucket.rows.iter_mut().zip(entries.iter()).for_each(|(slot, &entry)| *slot = id(entry));
+        base..base + write_key_starts(entries, base as u32, bucket.numbers)
     };
-    let mut starts: Vec<Vec<u32>> = buckets.into_par_iter().map_init(Room::default, sort).collect();
-    starts.push(vec![total as u32]);
+    let filled: Vec<Range<usize>> = buckets.into_par_iter().map_init(Room::default, sort).collect();
 
-    // Each bucket's ids fill the first half of its room.
-    let (mut order, mut base) = (dealt.into_flattened(), 0);
-    for size in sizes {
-        order.copy_within(2 * base..2 * base + size, base);
-        base += size;
+    let (mut starts, mut keys) = (numbers, 0);
+    for part in filled {
+        starts.copy_within(part.clone(), keys);
+        keys += part.len();
     }
-    order.truncate(total);
-    (order, starts.concat())
+    starts.truncate(keys);
+    starts.push(total as u32);
+    (order, starts)
 }
 
-/// The places, counted from `base`, of the settled entries that are a key's first.
-fn key_starts(entries: &[Entry], base: u32) -> Vec<u32> {
-    let (mut starts, mut keys) = (vec![0; entries.len() + 1], 0);
+/// Writes the places, counted from `base`, of the settled entries that are a key's first. Returns
+/// how many there are.
+fn write_key_starts(entries: &[Entry], base: u32, starts: &mut [u32]) -> usize {
+    let mut keys = 0;
     for (position, entry) in (base..).zip(entries) {
         starts[keys] = position;
         keys += (entry >> 32) as usize;
     }
-    starts[..keys].to_vec()
+    keys
 }
 
 #[inline(always)]
@@ -137,30 +151,30 @@ impl<'a> Dealer<'a> {
         Dealer { rows, packing, bucket_of: counts.iter().map(bucket).collect(), shift, buckets }
     }
 
-    /// Calls `visit` with the bucket and the entry of each row of some chunks.
+    /// Calls `visit` with the bucket, the id and the number of each row of some chunks.
     #[inline(always)]
-    fn each_row(&self, chunks: &Range<usize>, mut visit: impl FnMut(usize, Dealt)) {
+    fn each_row(&self, chunks: &Range<usize>, mut visit: impl FnMut(usize, RowId, u32)) {
         for chunk in chunks.clone() {
             self.rows.chunks[chunk].keys.each_window(self.packing.depth, |position, window| {
                 let number = self.packing.number(window);
                 let bucket = self.bucket_of[(number >> self.shift) as usize];
-                visit(bucket.into(), [RowId::new(chunk, position), RowId(number)]);
+                visit(bucket.into(), RowId::new(chunk, position), number);
             });
         }
     }
 
-    /// Fills `dealt` bucket by bucket, each in the order of reading. Returns their sizes.
-    fn deal(&self, dealt: &mut [Dealt]) -> Vec<usize> {
+    /// Fills `rest` bucket by bucket, each in the order of reading. Returns their sizes.
+    fn deal(&self, mut rest: Bucket) -> Vec<usize> {
         let chunks = self.rows.chunks.len();
         let tasks = (4 * rayon::current_num_threads()).min(self.buckets);
         let shares: Vec<Range<usize>> =
             (0..tasks).map(|task| chunks * task / tasks..chunks * (task + 1) / tasks).collect();
         let counts: Vec<Vec<usize>> = shares.par_iter().map(|share| self.count(share)).collect();
 
-        let (mut rest, mut slots) = (dealt, Vec::from_iter(shares.iter().map(|_| Vec::new())));
+        let mut slots = Vec::from_iter(shares.iter().map(|_| Vec::new()));
         for bucket in 0..self.buckets {
             for (own, counts) in slots.iter_mut().zip(&counts) {
-                own.push(rest.split_off_mut(..counts[bucket]).unwrap_or_default().iter_mut());
+                own.push(rest.take_first(counts[bucket]));
             }
         }
         slots.into_par_iter().zip(&shares).for_each(|(slots, share)| self.fill(share, slots));
@@ -170,16 +184,19 @@ impl<'a> Dealer<'a> {
     #[inline(never)]
     fn count(&self, chunks: &Range<usize>) -> Vec<usize> {
         let mut counts = vec![0; self.buckets];
-        self.each_row(chunks, |bucket, _| counts[bucket] += 1);
+        self.each_row(chunks, |bucket, _, _| counts[bucket] += 1);
         counts
     }
 
     #[inline(never)]
-    fn fill(&self, chunks: &Range<usize>, mut slots: Vec<IterMut<Dealt>>) {
-        self.each_row(chunks, |bucket, entry| {
-            let own = &mut slots[bucket];
-            prefetch_index(own.as_slice(), 8);
-            own.next().into_iter().for_each(|slot| *slot = entry);
+    fn fill(&self, chunks: &Range<usize>, mut slots: Vec<Bucket>) {
+        let mut filled = vec![0_u32; slots.len()];
+        self.each_row(chunks, |bucket, row, number| {
+            let (own, at) = (&mut slots[bucket], filled[bucket] as usize);
+            prefetch_index(&*own.rows, at + 16);
+            prefetch_index(&*own.numbers, at + 16);
+            (own.rows[at], own.numbers[at]) = (row, number);
+            filled[bucket] += 1;
         });
     }
 }
@@ -195,19 +212,20 @@ struct Room {
 impl Room {
     /// Sorts entries that are in order of id, by as few digits as tell them apart.
     #[inline(never)]
-    fn sorted(&mut self, bucket: &[Dealt]) -> &mut [Entry] {
-        let numbers = bucket.iter().map(|[_, number]| number.0);
+    fn sorted(&mut self, bucket: &Bucket) -> &mut [Entry] {
+        let (numbers, count) = (bucket.numbers.iter().copied(), bucket.rows.len());
         let (lowest, highest) =
-            numbers.fold((u32::MAX, 0), |(low, high), own| (low.min(own), high.max(own)));
+            numbers.clone().fold((u32::MAX, 0), |(low, high), own| (low.min(own), high.max(own)));
         self.entries.clear();
-        self.entries.extend(bucket.iter().map(|[row, number]| entry_of(number.0 - lowest, *row)));
-        if bucket.len() < 256 {
+        let entry = |(number, row): (u32, &RowId)| entry_of(number - lowest, *row);
+        self.entries.extend(numbers.zip(bucket.rows.iter()).map(entry));
+        if count < 256 {
             self.entries.sort_unstable();
             return &mut self.entries;
         }
         // A digit with many more values than there are entries costs more to count than it saves.
         let bits = 32 - (highest - lowest).leading_zeros();
-        let passes = bits.div_ceil((bucket.len().ilog2() + 2).min(14));
+        let passes = bits.div_ceil((count.ilog2() + 2).min(14));
         let width = bits.div_ceil(passes.max(1));
         (0..passes).for_each(|pass| self.sort_by_digit(32 + pass * width, width));
         &mut self.entries
