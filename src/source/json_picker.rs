@@ -99,12 +99,20 @@ impl<'a> Visitor<'a> for Picker<'_, 'a> {
         }
         // Members mostly come in the order in which they were first seen.
         let mut next = 0;
+        let mut entered: SmallVec<[usize; 4]> = SmallVec::new();
         while let Some(name) = object.next_key::<&str>()? {
             let is_named = |place: &usize| wanted.members[*place].name == name;
             match (next..wanted.members.len()).chain(0..next).find(is_named) {
                 Some(place) => {
                     next = place + 1;
-                    object.next_value_seed(Picker { wanted: &wanted.members[place], picked })?;
+                    let member = &wanted.members[place];
+                    if !member.members.is_empty() {
+                        if entered.contains(&place) {
+                            return unusual();
+                        }
+                        entered.push(place);
+                    }
+                    object.next_value_seed(Picker { wanted: member, picked })?;
                 }
                 None if name.contains('.') || (wanted.depth == 0 && name == json::BATCH) => {
                     return unusual();
@@ -178,6 +186,13 @@ mod tests {
                 prop_assert_eq!(Vec::from_iter(picked.into_iter().map(Option::flatten)), whole);
             }
         }
+    }
+
+    #[test]
+    fn a_member_that_comes_twice_is_left_to_the_whole_reading() {
+        let mut picked = smallvec::smallvec![None];
+        let wanted = Wanted::of([(0, "data.id")].into_iter());
+        assert!(!wanted.pick(r#"{"data":null,"data":[{"id":1}]}"#, &mut picked));
     }
 
     #[test]
