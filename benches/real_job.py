@@ -11,6 +11,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
+
 from beyond import OPEN, median_seconds
 
 COPIED = "regdate, city, tier, balance"
@@ -41,7 +42,8 @@ def arriving(files: str) -> str:
     data = ", ".join(f"{name} VARCHAR" for name in FIELDS)
     return f"""(SELECT data.id AS customer_id, md5(data.mobile) AS mobile_md5, data.regdate,
         data.city, data.tier, data.balance, dt FROM read_json('{files}', hive_types={{'dt':'DATE'}},
-        format='newline_delimited', columns={{'data':'STRUCT({data})'}}) WHERE data.is_test = '0')"""
+        format='newline_delimited', columns={{'data':'STRUCT({data})'}})
+        WHERE data.is_test = '0')"""
 
 
 def stored(file: Path) -> str:
@@ -70,8 +72,9 @@ def merge_query(out: Path, last: date) -> str:
 
 
 def digest_without_surrogates(path: Path) -> object:
-    return duckdb.sql(f"""SELECT sum(hash(customer_id, mobile_md5, {COPIED}, start_date, end_date))
-        FROM read_csv('{path}', all_varchar=true)""").fetchall()
+    query = f"""SELECT sum(hash(customer_id, mobile_md5, {COPIED}, start_date, end_date))
+        FROM read_csv('{path}', all_varchar=true)"""
+    return duckdb.execute(query).fetchall()
 
 
 def race(job: str, arguments: list[object], query: str, args: argparse.Namespace) -> None:

@@ -78,7 +78,7 @@ impl<'a> Inspector<'a> {
                     table.rows.origin(row) == Origin::History
                         && table.rows.get(row).marks.contains(mark)
                 });
-                // A flag is set with the start of an open version, and with the end of a closed one.
+                // A flag is set with an open version's start, and with a closed one's end.
                 let set_by = |row: RowId| {
                     let version = table.version(row);
                     let at = if version.is_open() { version.start } else { version.end };

@@ -177,7 +177,8 @@ impl InPlace {
 
 impl Night {
     fn changes_file(&self) -> bool {
-        !self.runs.is_empty() && !(self.dataset.has_history() && self.rewrite.is_empty())
+        let stays_as_it_is = self.dataset.has_history() && self.rewrite.is_empty();
+        !self.runs.is_empty() && !stays_as_it_is
     }
 
     /// The guards of a merge in place, which a dry run has too.

@@ -42,9 +42,9 @@ pub struct Copied {
 
 /// A leaf that is ready to be written.
 pub enum Encoded {
-    Pages(ArrowColumnChunk),
+    Pages(Box<ArrowColumnChunk>),
     Int96(ArrayRef),
-    Copied(Copied),
+    Copied(Box<Copied>),
 }
 
 pub struct Encoder {
@@ -103,7 +103,9 @@ fn encode_column(
     stored: &Type,
 ) -> Attempt<Vec<Encoded>> {
     let array = match values {
-        Values::Copied(leaves) => return Ok(leaves.into_iter().map(Encoded::Copied).collect()),
+        Values::Copied(leaves) => {
+            return Ok(leaves.into_iter().map(Box::new).map(Encoded::Copied).collect());
+        }
         Values::New(array) => array,
     };
     if stored.is_primitive() && stored.get_physical_type() == Physical::INT96 {
@@ -114,7 +116,7 @@ fn encode_column(
         writers.into_iter().zip(compute_leaves(field, &as_stored(&array, stored)?)?)
     {
         writer.write(&leaf)?;
-        encoded.push(Encoded::Pages(writer.close()?));
+        encoded.push(Encoded::Pages(Box::new(writer.close()?)));
     }
     Ok(encoded)
 }

@@ -46,7 +46,7 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Bytes as text, which they nearly always are already. Checking that is far faster than mending it.
+/// Bytes as text, which they nearly always are already. Checking is far faster than mending.
 #[inline]
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from)

@@ -248,7 +248,8 @@ impl ColumnarFile {
                 .map(|(before, batch)| Ok(numbered((before, Ok(batch)))?.1))
                 .collect();
         }
-        let groups = self.format.groups(); // With few groups, one thread decodes each while the others print what it has decoded.
+        let groups = self.format.groups();
+        // With few groups, one thread decodes each while the others print what it has decoded.
         let has_threads_to_spare = groups.len() < 2 * rayon::current_num_threads();
         let of_group =
             |&(group, first): &(Option<usize>, u64)| -> Result<Vec<(u64, T)>> {
