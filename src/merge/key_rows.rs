@@ -109,19 +109,24 @@ impl Zipper {
             let arrived = Version::new(version.start, version.end, row.row);
             let is_carried =
                 |column| *self.table.schema.role(column) == Role::Supplied(OnChange::Carried);
-            self.table.same_values(version.row, row.row)
+            !row.is_delete()
+                && self.table.same_values(version.row, row.row)
                 && !self.table.differing(version, &arrived).any(|(column, ..)| is_carried(column))
         };
         let of_its_run = rows.arrivals.iter().take_while(|arrival| arrival.run == first.run);
         // A run that lost a new key's row leaves its first version to a later one.
-        let has_no_start =
-            |row: &&Arrival| rows.stored.binary_search_by_key(&row.at, |own| own.start).is_err();
+        let has_no_version = |row: &&Arrival| {
+            let later = &rows.stored[1..];
+            let by_then = later[..later.partition_point(|own| own.start <= row.at)].last();
+            !by_then
+                .is_some_and(|own| own.start == row.at || self.table.same_values(own.row, row.row))
+        };
         let came_later = || {
             rows.arrivals
                 .iter()
                 .take(64)
-                .filter(|row| row.run > first.run)
-                .filter(has_no_start)
+                .filter(|row| row.run > first.run && Some(row.run) <= self.calendar.last_merged())
+                .filter(has_no_version)
                 .any(gave_it)
         };
         let has_changed_by_then = rows.stored.get(1).is_some_and(|second| second.start <= first.at);

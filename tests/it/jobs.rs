@@ -127,3 +127,34 @@ fn an_old_key_sent_again_is_not_taken_for_a_new_backdated_one() {
     sandbox.refuses("rollback 2024-02-29", &["new or only sent again"]);
     assert!(sandbox.ok("rollback 2024-02-29 --first-start same").contains("\n1,a,1900-01-01"));
 }
+
+#[test]
+fn an_old_key_that_returns_to_its_first_value_is_not_taken_for_a_new_backdated_one() {
+    let history = "id,v,start_date,end_date\n1,a,1900-01-01,2024-02-29\n1,b,2024-03-01,9999-12-31\n\
+        2,a,1900-01-01,9999-12-31\n3,a,1900-01-01,9999-12-31\n";
+    let sandbox = Sandbox::with(&[
+        ("history.csv", history),
+        ("partitions/2024-03-01.csv", "id,v\n1,b\n"),
+        ("partitions/2024-03-02.csv", "id,v\n1,a\n"),
+        ("lalian.toml", "first-start = \"1900-01-01\"\n"),
+    ]);
+    sandbox.ok("check");
+    let merged = sandbox.ok("merge --date 2024-03-02");
+    assert!(merged.contains("\n1,b,2024-03-01,2024-03-01\n"), "{merged}");
+    assert!(merged.ends_with("\n1,a,2024-03-02,9999-12-31\n"), "{merged}");
+}
+
+#[test]
+fn neither_a_delete_nor_a_row_sent_twice_makes_an_old_key_a_new_backdated_one() {
+    let history = "id,v,start_date,end_date\n1,a,1900-01-01,2024-02-29\n1,b,2024-03-01,2024-03-01\n\
+        1,a,2024-03-02,9999-12-31\n2,a,1900-01-01,2024-02-29\n3,a,1900-01-01,2024-03-02\n\
+        3,b,2024-03-03,9999-12-31\n4,a,1900-01-01,9999-12-31\n";
+    let sandbox = Sandbox::with(&[
+        ("history.csv", history),
+        ("partitions/2024-03-01.csv", "id,v,op\n1,b,U\n2,a,D\n"),
+        ("partitions/2024-03-02.csv", "id,v,op\n1,a,U\n"),
+        ("partitions/2024-03-03.csv", "id,v,op\n1,a,U\n3,b,U\n"),
+        ("lalian.toml", "first-start = \"1900-01-01\"\n"),
+    ]);
+    assert!(sandbox.ok("check").contains("no faults in 7 rows of 4 keys"));
+}
