@@ -67,13 +67,16 @@ impl Dataset {
 
     /// Fails if a script for the runs to come would follow a rule that is only assumed.
     pub(super) fn confirm_rules_proved(&self) -> Result<()> {
-        let mut assumed = self.opened.learned.assumptions.iter().map(|assumption| assumption.about);
-        let is_a_rule = |about: &Decision| {
-            matches!(about, Decision::Key | Decision::Deletes | Decision::Column(_))
+        let is_a_rule = |assumption: &&Assumption| {
+            matches!(assumption.about, Decision::Key | Decision::Deletes | Decision::Column(_))
         };
-        assumed.find(is_a_rule).map_or(Ok(()), |about| {
-            Err(say::only_assumed_in_sql(in_words(about, self.job()), option(about)))
-        })
+        let Some(assumed) = self.opened.learned.assumptions.iter().find(is_a_rule) else {
+            return Ok(());
+        };
+        let (own, option) = (in_words(assumed.about, self.job()), option(assumed.about));
+        let error = say::only_assumed_in_sql(own, option);
+        let rivals = assumed.rival.iter().map(|rival| in_words(assumed.about, rival));
+        Err(rivals.map(say::fits_too).fold(error, Error::detail))
     }
 
     /// A rival that differs only in what it makes of the partitions has the same stored rows.

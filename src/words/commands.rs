@@ -55,6 +55,7 @@ messages! {
     only_assumed() =>
         "Only assumed, as the rows fit another reading too:",
         "以下只是假定，数据也符合另一种解释：";
+    fits_too(rival) => "the rows also fit: {rival}", "数据也符合：{rival}";
     or_else(own, rival, option) =>
         "{own}, or {rival}; say which with {option}",
         "{own}，或者{rival}；请用 {option} 指明";

@@ -21,15 +21,19 @@ def build(days: int) -> tuple[list[list[Row]], list[Row]]:
         rows: list[Row] = []
         for key in (f"u{key:03}" for key in range(120) if number == 0 or rng.random() < 0.4):
             phone, city, nickname = f"13{key[1:]}{rng.randrange(2)}", rng.choice("ab"), f"n{rng.randrange(999)}"
-            kind, op = "test" if key.endswith("7") else "real", "D" if number and rng.random() < 0.1 else "U"
+            # Keys that turn into test accounts keep their versions, which shows that this is no delete.
+            is_test = key.endswith("7") or (key.endswith("3") and number >= 2)
+            kind, op = "test" if is_test else "real", "D" if number and rng.random() < 0.1 else "U"
             rows.append((key, phone, city, nickname, kind, op))
+            if is_test:
+                continue
             own = [row for row in history if row["id"] == key]
             values = {"id": key, "phone_md5": hashlib.md5(phone.encode()).hexdigest(), "city": city}
             current = [row for row in own if row["end_date"] == "9999-12-31"]
             is_same = any(values.items() <= row.items() for row in current)
             for row in current if op == "D" or not is_same else []:
                 row["end_date"] = day(number - 1)
-            if op == "D" or kind == "test":
+            if op == "D":
                 continue
             for row in own:
                 row["nickname"] = nickname
