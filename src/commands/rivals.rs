@@ -46,6 +46,7 @@ impl Dataset {
             learned.has_family_ends && self.tally.open_rows() == self.tally.rows;
         let is_at_stake =
             |about: Decision| matters(about) && !(about == Decision::Ends && takes_family_ends);
+        let own = std::cell::LazyCell::new(|| fingerprint(self.table(), rewrite));
         for assumption in
             learned.assumptions.iter().filter(|assumption| is_at_stake(assumption.about))
         {
@@ -53,8 +54,7 @@ impl Dataset {
                 None => !rewrite.is_empty(),
                 // A job under which the files cannot even be read is no rival.
                 Some(rival) => self.load_as_rival(rival, need.clone()).is_ok_and(|other| {
-                    fingerprint(other.table(), &rewrite_of(&other))
-                        != fingerprint(self.table(), rewrite)
+                    fingerprint(other.table(), &rewrite_of(&other)) != *own
                         && other.misfit(assumption.about) <= self.misfit(assumption.about)
                 }),
             };
