@@ -39,13 +39,7 @@ impl Dataset {
         let attribute_count = attributes.len();
         let print = move |found: &Difference, out: &mut Vec<u8>| {
             let Some(any) = found.after.or(found.before) else { return };
-            let (mut key_len, values) = (0, table.rows.record(any.row));
-            for column in &schema.key {
-                let field = record::fields(values).nth(column.0).unwrap_or_default();
-                out.extend_from_slice(field.0);
-                out.push(b',');
-                key_len += field.0.len() + 1;
-            }
+            table.rows.key(any.row).push_fields(out);
             out.extend_from_slice(found.change.name().as_bytes());
             if brief {
                 out.push(b',');
@@ -55,6 +49,8 @@ impl Dataset {
                 match side.map(|version| table.rows.values(version.row)) {
                     None => out.resize(out.len() + attribute_count, b','),
                     Some(values) if key_leads => {
+                        let key = record::fields(values).take(schema.key.len());
+                        let key_len: usize = key.map(|field| field.0.len() + 1).sum();
                         out.extend_from_slice(values.get(key_len - 1..).unwrap_or_default())
                     }
                     Some(values) => {
@@ -68,11 +64,10 @@ impl Dataset {
             out.push(b'\n');
         };
         let warm = |table: &Table, found: &Difference| {
-            found
-                .before
-                .iter()
-                .chain(&found.after)
-                .for_each(|version| table.rows.warm_text(version.row))
+            for version in [&found.before, &found.after].into_iter().flatten() {
+                table.rows.warm_text(version.row);
+            }
+            table.rows.warm_keys(found.after.or(found.before).map(|any| any.row).into_iter());
         };
         self.keyed(names, select, warm, move || print)
     }

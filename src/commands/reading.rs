@@ -62,7 +62,10 @@ impl OpenTable {
             }
             Interest { keeps: is_wanted & !is_steady, traces: is_steady }
         });
-        let dataset = self.load(Need::Stored(&focus), progress)?;
+        // A diff prints no dates, and takes each key from the index.
+        let need =
+            if N > 1 && terms.is_empty() { Need::Attributes(&focus) } else { Need::Stored(&focus) };
+        let dataset = self.load(need, progress)?;
         times.into_iter().try_for_each(|when| dataset.confirm_answerable(when))?;
         Ok(dataset)
     }

@@ -3,6 +3,8 @@
 //! Wherever a new version can be a stored row with other dates, it is. So the row keeps its
 //! bytes, its surrogate key and the values that lalian could not work out again.
 
+use rayon::prelude::*;
+
 use crate::table::{Generated, Instant, KeyId, Marks, Origin, Role, RowId, Table, Version};
 
 /// A row of the table once it is written.
@@ -224,12 +226,15 @@ impl Rewrite {
             row.surrogate = Some(surrogate);
         }
         let added = new.into_iter().map(|row| *row).collect();
-        let mut replaced = Vec::new();
-        for key in &keys {
-            replaced.extend(key.removed.iter().map(|row| (*row, None)));
-            replaced.extend(key.touched(table).filter_map(|row| Some((row.replaces?, Some(*row)))));
-        }
-        replaced.sort_unstable_by_key(|(row, _)| *row);
+        let mut replaced: Vec<(RowId, Option<NewRow>)> = keys
+            .par_iter()
+            .flat_map_iter(|key| {
+                let changed =
+                    key.touched(table).filter_map(|row| Some((row.replaces?, Some(*row))));
+                key.removed.iter().map(|row| (*row, None)).chain(changed)
+            })
+            .collect();
+        replaced.par_sort_unstable_by_key(|(row, _)| *row);
         Rewrite { keys, replaced, added }
     }
 

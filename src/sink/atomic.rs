@@ -1,8 +1,10 @@
 //! Writes a file or a folder under a hidden name, syncs it, and only then gives it its own.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{io, thread};
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
@@ -10,6 +12,9 @@ use crate::words::{Error, Result, sink as say};
 
 /// Starting with a dot, such names are never read as data, here or by Hive.
 pub const DRAFT_PREFIX: &str = ".lalian-draft-";
+
+/// A small file is finished before this, and synced once.
+const SYNC_PAUSE: Duration = Duration::from_millis(20);
 
 pub fn failure(error: io::Error) -> Error {
     if error.kind() == io::ErrorKind::BrokenPipe {
@@ -45,9 +50,27 @@ pub fn draft_file(
         .make_in(folder_of(path), create)
         .map_err(failure)?;
     imitate(draft.path(), like, path.exists())?;
-    fill(draft.as_file_mut())?;
-    draft.as_file().sync_all().map_err(failure)?;
+    fill_and_sync(draft.as_file_mut(), fill)?;
     Ok(draft)
+}
+
+/// The disk takes what is written already while the rest is being made.
+fn fill_and_sync(file: &mut File, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let (same_file, (filling, filled)) =
+        (file.try_clone().map_err(failure)?, mpsc::channel::<()>());
+    let keep_syncing = move || -> io::Result<()> {
+        while filled.recv_timeout(SYNC_PAUSE) == Err(RecvTimeoutError::Timeout) {
+            same_file.sync_data()?;
+        }
+        Ok(())
+    };
+    let syncer = thread::Builder::new().spawn(keep_syncing).map_err(failure)?;
+    let result = fill(file);
+    drop(filling);
+    // The system reports a failed write to only one sync, so neither's answer may be dropped.
+    let last = result.and_then(|()| file.sync_all().map_err(failure));
+    let earlier = syncer.join().unwrap_or(Ok(())).map_err(failure);
+    last.and(earlier)
 }
 
 pub fn draft_folder(path: &Path, like: &Path) -> Result<TempDir> {

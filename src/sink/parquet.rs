@@ -56,7 +56,13 @@ impl ParquetSink {
     /// `zone` is that of the times that will be written as instants.
     pub fn like(file: &ColumnarFile, zone: Zone) -> Result<ParquetSink> {
         let Some(footer) = file.parquet_footer() else { return Ok(ParquetSink::untyped()) };
-        let first = file.stored_batches(Part::default(), 256)?.next().transpose()?;
+        let has_bytes =
+            footer.schema().fields().iter().any(|field| *field.data_type() == DataType::Binary);
+        let first = if has_bytes {
+            file.stored_batches(Part::default(), 256)?.next().transpose()?
+        } else {
+            None
+        };
         let is_hex = |index: usize| {
             let bytes = first.as_ref().and_then(|batch| batch.column(index).as_binary_opt::<i32>());
             let values = || bytes.into_iter().flatten().flatten();

@@ -44,11 +44,25 @@ impl OriginalParquet<'_> {
         out: &mut (dyn Write + Send),
     ) -> Result<()> {
         let (encoder, mut file) = self.sink.writer(out)?;
+        let mut new = self.new_groups(appended, &encoder);
+        let (written, first_new) =
+            rayon::join(|| self.write_stored(patches, &encoder, &mut file), || new.next());
+        written?;
+        first_new.into_iter().chain(new).try_for_each(|group| file.write(group?))?;
+        file.finish()
+    }
+
+    fn write_stored(
+        &self,
+        patches: &[RowPatch],
+        encoder: &Encoder,
+        file: &mut GroupWriter,
+    ) -> Result<()> {
         // While one lot of groups is written, the next is made.
         let mut ready: Vec<Vec<Encoded>> = Vec::new();
         for lot in self.stored_groups().chunks(2 * rayon::current_num_threads()) {
             let patched =
-                |group: &Stored| self.patched(group, within(patches, group.rows.clone()), &encoder);
+                |group: &Stored| self.patched(group, within(patches, group.rows.clone()), encoder);
             let (written, made) = rayon::join(
                 || ready.drain(..).try_for_each(|group| file.write(group)),
                 || lot.par_iter().map(patched).collect::<Result<Vec<_>>>(),
@@ -56,28 +70,33 @@ impl OriginalParquet<'_> {
             written?;
             ready = made?.into_iter().flatten().collect();
         }
-        ready.into_iter().try_for_each(|group| file.write(group))?;
-        self.finish_with(appended, &encoder, file)
+        ready.into_iter().try_for_each(|group| file.write(group))
     }
 
     /// Writes another file in the types of this one.
     pub fn write_new(&self, records: &[u8], out: &mut (dyn Write + Send)) -> Result<()> {
-        let (encoder, file) = self.sink.writer(out)?;
-        self.finish_with(records, &encoder, file)
+        let (encoder, mut file) = self.sink.writer(out)?;
+        self.new_groups(records, &encoder).try_for_each(|group| file.write(group?))?;
+        file.finish()
     }
 
-    fn finish_with(&self, records: &[u8], encoder: &Encoder, mut file: GroupWriter) -> Result<()> {
-        for records in record::records(records).collect::<Vec<_>>().chunks(GROUP_ROWS) {
+    fn new_groups(
+        &self,
+        records: &[u8],
+        encoder: &Encoder,
+    ) -> impl Iterator<Item = Result<Vec<Encoded>>> {
+        let mut records = record::records(records).peekable();
+        std::iter::from_fn(move || {
+            records.peek()?;
             let mut texts: Vec<Vec<Text>> = vec![Vec::new(); self.sink.width()];
-            for record in records {
+            for record in records.by_ref().take(GROUP_ROWS) {
                 texts
                     .iter_mut()
                     .zip(record::values(record))
                     .for_each(|(column, text)| column.push(text));
             }
-            file.write(encoder.encode(self.sink.group(&texts)?)?)?;
-        }
-        file.finish()
+            Some(self.sink.group(&texts).and_then(|group| encoder.encode(group)))
+        })
     }
 
     fn stored_groups(&self) -> Vec<Stored<'_>> {

@@ -1,16 +1,15 @@
 //! Reads the start and end columns, and tallies what a command must know of every row.
 
-use std::cell::Cell;
+use std::hint::select_unpredictable;
 
 use rayon::prelude::*;
 
-use super::day_memo::DayMemo;
+use super::cells::Cells;
+use super::day_memo::NOT_PLAIN;
 use crate::job::DateReading;
 use crate::table::record::Field;
 use crate::table::stamp::{self, FAR_FUTURE, Form};
 use crate::table::{Day, DayCode, Facts, Instant, Marks, Place, Times, Zone};
-
-thread_local!(static MEMO: Cell<Option<DayMemo>> = const { Cell::new(None) });
 
 /// How a table's dates are read.
 #[derive(Clone, Copy, Debug)]
@@ -109,43 +108,55 @@ impl Tally {
     }
 }
 
+/// The facts of the rows that have two plain days, or one and the usual open end. The others' are
+/// left empty.
+fn plain_intervals<'a>(rows: impl Cells<'a>, tally: &mut Tally) -> Vec<Facts> {
+    let (days, far_future) = (rows.days(), FAR_FUTURE.day());
+    let first_open = days.iter().position(|[_, end]| *end >= far_future);
+    let usual_open = first_open.map_or(Day::LAST, |row| days[row][1]);
+    let code = |day: Day| DayCode::of_day(select_unpredictable(day < far_future, day, NOT_PLAIN));
+    let (mut open_rows, mut last_start) = (0, NOT_PLAIN);
+    // Open and closed rows come in no order, so nothing branches on which this is.
+    let facts = |&[start, end]: &[Day; 2]| {
+        let is_open = end == usual_open;
+        let (first, last) = (code(start), select_unpredictable(is_open, DayCode::OPEN, code(end)));
+        let is_plain = (first != DayCode::ELSEWHERE) & (last != DayCode::ELSEWHERE);
+        open_rows += u64::from(is_plain & is_open);
+        last_start = last_start.max(select_unpredictable(is_plain, start, NOT_PLAIN));
+        select_unpredictable(is_plain, Facts::of_days(first, last), Facts::default())
+    };
+    let all = days.iter().map(facts).collect();
+    if let Some(row) = first_open {
+        tally.count_open(&rows.written_end(row), open_rows);
+    }
+    tally.last_start = tally.last_start.max((last_start != NOT_PLAIN).then(|| last_start.start()));
+    all
+}
+
 impl DateReader<'_> {
     /// Reads each stored row's start and end. Those that cannot be read are marked, and the first
     /// is noted.
-    #[inline(always)]
     pub(super) fn intervals<'a>(
         &self,
-        fields: impl ExactSizeIterator<Item = [Field<'a>; 2]>,
+        rows: impl Cells<'a>,
         line: impl Fn(usize) -> u32,
         tally: &mut Tally,
     ) -> (Vec<Facts>, Times) {
-        let (mut memo, mut times) = (MEMO.take().unwrap_or_default(), Times::default());
         // Days stand for themselves only where no zone or marker of the table's own comes into it.
         let has_plain_days = self.dates.zone == Zone::UTC && self.open_end.is_none();
-        let (mut usual_open, mut open_rows, mut last_start) = (None, 0, Day(i32::MIN));
-        let mut all = vec![Facts::default(); fields.len()];
-        for (index, ([start, end], facts)) in fields.zip(&mut all).enumerate() {
-            // Open and closed rows come in no order, so the usual case has no branch on which.
-            if let Some(usual) = usual_open
-                && let (Some(first), Some(last)) = (memo.day(start.0), memo.day(end.0))
-                && (first.code != DayCode::OPEN)
-                    & ((last.day == usual) | (last.code != DayCode::OPEN))
-            {
-                open_rows += u64::from(last.code == DayCode::OPEN);
-                last_start = last_start.max(first.day);
-                *facts = Facts::of_days(first.code, last.code);
-                continue;
-            }
-            *facts = self.interval([start, end], line(index), &mut times, tally);
-            if usual_open.is_none() && has_plain_days {
-                let marker = tally.open_ends.first().map(|(marker, _)| memo.day(marker));
-                usual_open = marker.map(|marker| marker.map_or(Day::LAST, |known| known.day));
+        let mut all = if has_plain_days {
+            plain_intervals(rows, tally)
+        } else {
+            vec![Facts::default(); rows.len()]
+        };
+        let mut times = Times::default();
+        if all.iter().fold(false, |any, facts| any | facts.days().is_none()) {
+            for (row, (fields, facts)) in rows.intervals().zip(&mut all).enumerate() {
+                if facts.days().is_none() {
+                    *facts = self.interval(fields, line(row), &mut times, tally);
+                }
             }
         }
-        tally.open_ends.iter_mut().take(1).for_each(|(_, rows)| *rows += open_rows);
-        tally.last_start =
-            tally.last_start.max((last_start.0 > i32::MIN).then(|| last_start.start()));
-        MEMO.set(Some(memo));
         (all, times)
     }
 

@@ -1,7 +1,6 @@
 //! Which stored rows a command needs, so that the others are never held.
 
-use super::records::{KeyColumns, Records};
-use crate::table::{Facts, Instant, Key, Origin, Rows, Times};
+use crate::table::{Facts, Instant, Key, Keys, Origin, Rows, Times};
 
 /// Whether a command needs a stored row.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,8 +19,8 @@ impl From<bool> for Interest {
 
 /// The stored rows of a chunk, before any is chosen.
 pub struct Candidates<'a> {
-    pub(super) records: Records<'a>,
-    pub(super) key: KeyColumns<'a>,
+    /// Made only if they are asked for.
+    pub(super) keys: &'a dyn Fn() -> Keys,
     pub(super) facts: &'a [Facts],
     pub(super) times: &'a Times,
 }
@@ -71,7 +70,7 @@ pub struct OnKey<F>(pub F);
 
 impl<F: Fn(Key) -> bool + Sync> Focus for OnKey<F> {
     fn choose(&self, rows: &Candidates) -> Chosen {
-        let keys = rows.key.keys(rows.records.text, rows.records.iter());
+        let keys = (rows.keys)();
         Chosen::of(keys.iter().map(|key| self.0(key).into()))
     }
 }

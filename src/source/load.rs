@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use rayon::prelude::*;
 
+use super::columnar::have_like_types;
 use super::focus::{Focus, KeyFilter, OnKey};
 use super::history_columns::dated_fields;
 use super::piece::{FileRead, Piece, Span};
@@ -34,12 +35,21 @@ pub enum Need<'a> {
     History,
     /// The stored rows in focus; the partitions only if there is no history.
     Stored(&'a dyn Focus),
-    /// The same, with the runs that those rows show.
+    /// The same, where their keys and dates are not needed as text.
+    Attributes(&'a dyn Focus),
+    /// As `Stored`, with the runs that those rows show.
     FirstKeys(&'a dyn Focus),
     /// The partitions with these dates, and the chains that they can touch.
     Partitions(RangeInclusive<Instant>),
     /// The same, where those chains have been loaded already.
     Beside(RangeInclusive<Instant>, Stored<'a>),
+}
+
+impl Need<'_> {
+    /// Whether every row of every file is loaded.
+    pub fn is_of_everything(&self) -> bool {
+        matches!(self, Need::Everything | Need::Browsing | Need::Verdict)
+    }
 }
 
 /// What an earlier load has of the history.
@@ -76,7 +86,9 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
     };
 
     let is_wanted = |partition: &&Partition| match &need {
-        Need::History | Need::Stored(_) | Need::FirstKeys(_) => files.history.is_empty(),
+        Need::History | Need::Stored(_) | Need::Attributes(_) | Need::FirstKeys(_) => {
+            files.history.is_empty()
+        }
         Need::Partitions(dates) | Need::Beside(dates, _) => {
             job.rules.day_column.is_some()
                 || partition.date.is_none_or(|date| dates.contains(&date))
@@ -97,11 +109,7 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
     if matches!(need, Need::Browsing) && spares_text && size(&partitions) >= WORTH_LEAVING {
         partitions.iter_mut().for_each(|read| read.scanner.keep = Keep::Costly);
     }
-    let base = if matches!(need, Need::Everything | Need::Browsing | Need::Verdict) {
-        files.base_copy()?
-    } else {
-        Vec::new()
-    };
+    let base = if need.is_of_everything() { files.base_copy()? } else { Vec::new() };
     let mut history = Vec::new();
     for (inputs, origin) in [(&files.history, Origin::History), (&base, Origin::Copy)] {
         for (columns, input) in files
@@ -113,11 +121,21 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
         }
     }
 
+    if keep == Keep::OnDemand && have_like_types(history.iter().chain(&partitions)) {
+        history
+            .iter_mut()
+            .chain(&mut partitions)
+            .for_each(|read| read.scanner.keep = Keep::Unprinted);
+    }
+
     let may_focus = size(&history) >= WORTH_FOCUSING.max(4 * size(&partitions));
     let mut loading = Loading::default();
     match need {
         Need::Stored(focus) | Need::FirstKeys(focus) if may_focus => {
             loading.add(focused(history, focus, Keep::Focused), progress)?
+        }
+        Need::Attributes(focus) if may_focus => {
+            loading.add(focused(history, focus, Keep::Attributes), progress)?
         }
         Need::Beside(_, Stored { rows, tally, spans }) => {
             loading.rows.chunks.extend(rows.of(Origin::History).cloned());
@@ -292,7 +310,7 @@ impl Loading {
                 lines_per_row: Chunk::lines_per_row(bytes, rows),
                 packed: found.packed.into(),
                 origin,
-                tail: tail as u32,
+                tail: if found.has_tail { tail as u32 } else { 0 },
                 held,
                 times: found.times,
                 keys: found.keys,

@@ -1,10 +1,12 @@
 //! Files to rows: where a table's files are, a module per format, and the scan that they all feed.
 
 mod assembler;
+mod cells;
 mod columnar;
 mod content;
 mod dates;
 mod day_memo;
+mod excerpt;
 mod focus;
 mod history_columns;
 mod input;
@@ -74,8 +76,12 @@ pub trait Source: Send + Sync {
         false
     }
 
-    fn as_parquet(&self) -> Option<&ColumnarFile> {
+    fn as_columnar(&self) -> Option<&ColumnarFile> {
         None
+    }
+
+    fn as_parquet(&self) -> Option<&ColumnarFile> {
+        self.as_columnar().filter(|file| file.parquet_footer().is_some())
     }
 
     /// The file as delimited text.

@@ -82,7 +82,7 @@ impl Piece {
         };
         let with_text = |mut found: Found| {
             let (span, offsets) = (found.span.clone(), std::mem::take(&mut found.offsets));
-            let excerpt = found.excerpt.take().map(Bytes::from);
+            let excerpt = found.excerpt.take();
             let held = excerpt.or_else(|| reread.is_none().then(|| text.slice(span.clone())));
             let original =
                 reread.clone().map(|reread| Original::new(reread, span, offsets, in_parts));

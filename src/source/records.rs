@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::cells::Cells;
 use crate::table::record::Field;
-use crate::table::{Chunk, Column, Facts, Keys, key};
+use crate::table::{Chunk, Column, Facts, Keys};
 
 /// A record and where its fields end.
 #[derive(Clone, Copy)]
@@ -28,11 +29,6 @@ impl<'a> Record<'a> {
         &self.text[self.span(columns)]
     }
 
-    #[inline(always)]
-    pub fn field(&self, column: Column) -> Field<'a> {
-        Field(self.fields(column.0..column.0 + 1))
-    }
-
     /// All of it, with its newline.
     #[inline(always)]
     pub fn line(&self) -> &'a [u8] {
@@ -48,11 +44,16 @@ pub struct Records<'a> {
     pub start: usize,
     pub separators: &'a [u32],
     pub width: usize,
+    pub has_no_nul: bool,
 }
 
 impl<'a> Records<'a> {
-    pub fn len(self) -> usize {
-        self.separators.len() / self.width
+    #[inline(always)]
+    fn field_span(self, row: usize, column: Column) -> Range<usize> {
+        let place = row * self.width + column.0;
+        let start =
+            place.checked_sub(1).map_or(self.start, |before| self.separators[before] as usize + 1);
+        start..self.separators[place] as usize
     }
 
     /// Where they are in the text.
@@ -88,49 +89,46 @@ impl<'a> Records<'a> {
             first.checked_sub(1).map_or(self.start, |before| self.separators[before] as usize + 1);
         Record { text: self.text, start, ends: &self.separators[first..first + self.width] }
     }
+}
 
-    /// The last two fields of each, which in a stored row are its start and its end.
+impl<'a> Cells<'a> for Records<'a> {
+    fn len(self) -> usize {
+        self.separators.len() / self.width
+    }
+
     #[inline(always)]
-    pub fn intervals(self) -> impl ExactSizeIterator<Item = [Field<'a>; 2]> {
+    fn field(self, row: usize, column: Column) -> Field<'a> {
+        Field(&self.text[self.field_span(row, column)])
+    }
+
+    #[inline(always)]
+    fn intervals(self) -> impl ExactSizeIterator<Item = [Field<'a>; 2]> {
         self.separators.chunks_exact(self.width).map(move |ends| {
             let [values, start, end] =
                 ends.last_chunk().map_or([0; 3], |last| last.map(|end| end as usize));
             [Field(&self.text[values + 1..start]), Field(&self.text[start + 1..end])]
         })
     }
-}
 
-/// Which columns make a record's key.
-#[derive(Clone, Copy)]
-pub struct KeyColumns<'a> {
-    pub columns: &'a [Column],
-    pub has_no_nul: bool,
-}
+    fn written_end(self, row: usize) -> Vec<u8> {
+        self.field(row, Column(self.width - 1)).0.to_vec()
+    }
 
-impl KeyColumns<'_> {
-    /// The keys of some records of `text`.
     #[inline(never)]
-    pub fn keys<'r>(self, text: &[u8], records: impl Iterator<Item = Record<'r>> + Clone) -> Keys {
+    fn keys(self, key: &[Column], rows: impl Iterator<Item = usize> + Clone) -> Keys {
         // An unquoted field without NUL is its own key.
-        if let ([column], true) = (self.columns, self.has_no_nul) {
+        if let ([column], true) = (key, self.has_no_nul) {
             let mut are_plain = true;
-            let span = |record: Record| {
-                let span = record.span(column.0..column.0 + 1);
-                are_plain &= !span.is_empty() & (text[span.start] != b'"');
+            let span = |row: usize| {
+                let span = self.field_span(row, *column);
+                are_plain &= !span.is_empty() & (self.text[span.start] != b'"');
                 span.start as u32..span.end as u32
             };
-            let spans: Vec<Range<u32>> = records.clone().map(span).collect();
+            let spans: Vec<Range<u32>> = rows.clone().map(span).collect();
             if are_plain {
-                return Keys::copied(text, &spans);
+                return Keys::copied(self.text, &spans);
             }
         }
-        let mut encoded = Vec::new();
-        let span = |record: Record| {
-            let start = encoded.len() as u32;
-            key::encode(&mut encoded, self.columns.iter().map(|&column| record.field(column)));
-            start..encoded.len() as u32
-        };
-        let spans: Vec<Range<u32>> = records.map(span).collect();
-        Keys::copied(&encoded, &spans)
+        self.encoded_keys(key, rows)
     }
 }

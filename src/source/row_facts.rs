@@ -1,7 +1,8 @@
 //! Reads each record's dates and marks, as the job's rules give them.
 
+use super::cells::Cells;
 use super::dates::{DateReader, Tally};
-use super::records::{Record, Records};
+
 use crate::job::{Extra, Job, RecordPlan};
 use crate::table::record::Field;
 use crate::table::{Column, Facts, Generated, Instant, Marks, Origin, Role, Times, stamp, value};
@@ -61,35 +62,49 @@ impl<'a> FactReader<'a> {
         }
     }
 
-    #[inline(never)]
-    pub fn of_stored(
+    /// Each row's facts, and the times that are too fine for them.
+    pub fn read<'r>(
         &self,
-        records: Records,
+        rows: impl Cells<'r>,
+        line: impl Fn(usize) -> u32,
+        rows_of: RowsOf,
+        tally: &mut Tally,
+    ) -> Result<(Vec<Facts>, Times)> {
+        tally.rows += rows.len() as u64;
+        match rows_of.origin {
+            Origin::Partition => self.of_partition(rows, line, rows_of, tally),
+            Origin::History | Origin::Copy => Ok(self.of_stored(rows, line, tally)),
+        }
+    }
+
+    #[inline(never)]
+    fn of_stored<'r>(
+        &self,
+        rows: impl Cells<'r>,
         line: impl Fn(usize) -> u32,
         tally: &mut Tally,
     ) -> (Vec<Facts>, Times) {
-        let (mut facts, times) = self.dates.intervals(records.intervals(), line, tally);
+        let (mut facts, times) = self.dates.intervals(rows, line, tally);
         if self.job.schema.has_generated() {
-            self.read_generated(records, &mut facts, &times, tally);
+            self.read_generated(rows, &mut facts, &times, tally);
         }
         (facts, times)
     }
 
     #[inline(never)]
-    pub fn of_partition(
+    fn of_partition<'r>(
         &self,
-        records: Records,
+        rows: impl Cells<'r>,
         line: impl Fn(usize) -> u32,
         rows_of: RowsOf,
         tally: &mut Tally,
     ) -> Result<(Vec<Facts>, Times)> {
         let mut times = Times::default();
-        let mut each = records
-            .iter()
-            .enumerate()
-            .map(|(index, record)| self.arrival(&record, line(index), rows_of, &mut times, tally));
+        let mut each = (0..rows.len()).map(|row| {
+            self.arrival(|column| rows.field(row, column), line(row), rows_of, &mut times, tally)
+        });
         let facts = if self.extras == Extras::default() {
-            vec![each.next().transpose()?.unwrap_or_default(); records.len()]
+            vec![each.next().transpose()?.unwrap_or_default(); rows.len()]
         } else {
             each.collect::<Result<_>>()?
         };
@@ -97,9 +112,9 @@ impl<'a> FactReader<'a> {
     }
 
     /// Marks the delete markers, and the rows whose flag or copy of the end contradicts their end.
-    fn read_generated(
+    fn read_generated<'r>(
         &self,
-        records: Records,
+        rows: impl Cells<'r>,
         facts: &mut [Facts],
         times: &Times,
         tally: &mut Tally,
@@ -107,18 +122,15 @@ impl<'a> FactReader<'a> {
         for (column, role) in self.job.schema.columns().zip(self.job.schema.roles()) {
             let Role::Generated(generated) = role else { continue };
             if Some(column) == self.job.schema.row_id() && self.notes_ids {
-                let ids =
-                    records.iter().map(|record| record.field(column)).filter(|id| !id.is_null());
+                let ids = rows.column(column).filter(|id| !id.is_null());
                 tally.ids.extend(ids.map(Field::hash));
             }
             if *generated == Generated::SurrogateKey {
-                let numbers =
-                    records.iter().filter_map(|record| whole_number(record.field(column)));
+                let numbers = rows.column(column).filter_map(whole_number);
                 tally.highest_surrogate = numbers.fold(tally.highest_surrogate, u64::max);
             }
-            for (record, facts) in records.iter().zip(facts.iter_mut()) {
-                let (value, is_open) =
-                    (record.field(column).bytes(), times.unpack(*facts)[1] == Instant::OPEN);
+            for (field, facts) in rows.column(column).zip(facts.iter_mut()) {
+                let (value, is_open) = (field.bytes(), times.unpack(*facts)[1] == Instant::OPEN);
                 let says =
                     |word: &str| *value == *word.as_bytes() || value::truth(&value) == Some(true);
                 let is_at_odds = match generated {
@@ -145,9 +157,9 @@ impl<'a> FactReader<'a> {
     }
 
     #[inline(always)]
-    fn arrival(
+    fn arrival<'r>(
         &self,
-        record: &Record,
+        field: impl Fn(Column) -> Field<'r>,
         line: u32,
         rows_of: RowsOf,
         times: &mut Times,
@@ -155,17 +167,16 @@ impl<'a> FactReader<'a> {
     ) -> Result<Facts> {
         let (zone, extras) = (self.dates.dates.zone, &self.extras);
         let mut instant = |column: Column| {
-            let bad_date = || {
-                say::bad_date(record.field(column).value().unwrap_or("NULL".into())).on_line(line)
-            };
-            self.dates.start(record.field(column), line, tally).ok_or_else(bad_date)
+            let bad_date =
+                || say::bad_date(field(column).value().unwrap_or("NULL".into())).on_line(line);
+            self.dates.start(field(column), line, tally).ok_or_else(bad_date)
         };
         let mut marks = rows_of.marks;
         if let Some(column) = extras.filter {
-            marks.set(Marks::FILTERED, value::truth(record.field(column).0) != Some(true));
+            marks.set(Marks::FILTERED, value::truth(field(column).0) != Some(true));
         }
         if let Some((column, deletes)) = extras.delete.zip(self.job.rules.deletes.as_ref()) {
-            marks.set(Marks::DELETE, deletes.matches(&record.field(column).value()));
+            marks.set(Marks::DELETE, deletes.matches(&field(column).value()));
         }
         let path_date = rows_of.date.unwrap_or(Instant::UNKNOWN);
         let (date, mut own_time) = match extras.day {
@@ -176,8 +187,7 @@ impl<'a> FactReader<'a> {
             own_time = instant(column)?;
         }
         if let Some(column) = extras.created {
-            let created =
-                record.field(column).value().and_then(|text| self.dates.dates.wall(&text));
+            let created = field(column).value().and_then(|text| self.dates.dates.wall(&text));
             marks.set(Marks::LEFT_OUT, created.is_none_or(|created| created.day() > date.day()));
         }
         Ok(times.pack(date, own_time).marked(marks))

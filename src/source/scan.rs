@@ -6,16 +6,18 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use bytes::Bytes;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::cells::Cells;
 use super::dates::Tally;
 use super::focus::{Candidates, Focus};
-use super::limits;
-use super::records::{KeyColumns, Record, Records};
+use super::records::{Record, Records};
 use super::row_facts::{FactReader, RowsOf};
 use super::text::{Separators, is_filler};
+use super::{excerpt, limits};
 use crate::job::{Job, RecordPlan};
-use crate::table::{Facts, Keys, Origin, PackedRow, Times};
+use crate::table::{Column, Facts, Keys, Origin, PackedRow, Times};
 use crate::words::{Result, source as say};
 
 thread_local!(static SEPARATORS: RefCell<Separators> = RefCell::default());
@@ -26,19 +28,23 @@ pub enum Keep {
     All,
     /// Only the rows in focus.
     Focused,
+    /// The same, with their keys left empty and their dates cut off.
+    Attributes,
     /// The rows in focus, and a way to read the others again as they are written out.
     Rewritable,
     /// Only what is slow to read again.
     Costly,
     /// None: a row is read again if it is ever needed.
     OnDemand,
+    /// The same, where every file is columnar: no row is printed even for its digest.
+    Unprinted,
 }
 
 /// How the records of a table are to be read.
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
     pub job: &'a Job,
-    facts: FactReader<'a>,
+    pub facts: FactReader<'a>,
     focus: Option<&'a dyn Focus>,
     pub keep: Keep,
 }
@@ -52,9 +58,33 @@ pub struct Found {
     /// Where its records are in the block.
     pub span: Range<usize>,
     /// The records in focus alone, where there is a focus.
-    pub excerpt: Option<Vec<u8>>,
+    pub excerpt: Option<Bytes>,
+    /// Whether the records that are held have their fields after the value columns.
+    pub has_tail: bool,
     /// Where those were in the span, if the rest is to be written again.
     pub offsets: Vec<u32>,
+}
+
+impl Found {
+    /// For rows that have not been printed.
+    pub fn without_text(
+        rows: impl IntoIterator<Item = PackedRow>,
+        times: Times,
+        keys: Keys,
+    ) -> Found {
+        let end = PackedRow { digest: 0, facts: Facts::default() };
+        let packed = rows.into_iter().chain([end]).collect();
+        Found {
+            packed,
+            times,
+            keys,
+            lines: Vec::new(),
+            span: 0..0,
+            excerpt: None,
+            has_tail: true,
+            offsets: Vec::new(),
+        }
+    }
 }
 
 /// The rows of one block.
@@ -102,8 +132,8 @@ impl<'a> Scanner<'a> {
         Scanner { focus: Some(focus), keep, ..self }
     }
 
-    pub fn has_focus(&self) -> bool {
-        self.focus.is_some()
+    pub fn focus_on(&self, rows_of: RowsOf) -> Option<&'a dyn Focus> {
+        self.focus.filter(|_| rows_of.origin == Origin::History)
     }
 
     pub fn unfocused(self) -> Self {
@@ -123,11 +153,9 @@ impl<'a> Scanner<'a> {
             if !separators.regular || !separators.all_have(width, text) {
                 return Ok(None);
             }
-            self.scan(
-                Records { text, start: 0, separators: separators.positions(), width },
-                Lines::Own { header },
-                rows_of,
-            )
+            let separators = separators.positions();
+            let all = Records { text, start: 0, separators, width, has_no_nul: true };
+            self.scan(all, Lines::Own { header }, rows_of)
         })
     }
 
@@ -141,14 +169,14 @@ impl<'a> Scanner<'a> {
     ) -> Result<Scanned> {
         SEPARATORS.with_borrow_mut(|separators| {
             separators.find(text);
-            let all = Records { text, start: 0, separators: separators.positions(), width };
+            let (separators, has_no_nul) =
+                (separators.positions(), memchr::memchr(0, text).is_none());
+            let all = Records { text, start: 0, separators, width, has_no_nul };
             Ok(self.scan(all, Lines::Listed(lines), rows_of)?.unwrap_or_default())
         })
     }
 
     fn scan(&self, mut rest: Records, lines: Lines, rows_of: RowsOf) -> Result<Option<Scanned>> {
-        let has_no_nul = matches!(lines, Lines::Own { .. }) || !rest.text.contains(&0);
-        let key = KeyColumns { columns: &self.job.schema.key, has_no_nul };
         let mut scanned = Scanned::default();
         while rest.len() > 0 {
             let (records, tally) = (rest.split_off_chunk(), &mut scanned.tally);
@@ -157,81 +185,107 @@ impl<'a> Scanner<'a> {
             if records.len() == 0 {
                 return Err(say::row_too_long(limits::ROW_BYTES >> 20).on_line(line(0)));
             }
-            let (facts, times) = match rows_of.origin {
-                Origin::Partition if lines.have_filler(records) => return Ok(None),
-                Origin::Partition => self.facts.of_partition(records, line, rows_of, tally)?,
-                Origin::History | Origin::Copy => self.facts.of_stored(records, line, tally),
-            };
+            if rows_of.origin == Origin::Partition && lines.have_filler(records) {
+                return Ok(None);
+            }
+            let (facts, times) = self.facts.read(records, line, rows_of, tally)?;
             // A filler has no dates, so only a bad date is reason to look for one.
             if tally.bad_date.is_some() && lines.have_filler(records) {
                 return Ok(None);
             }
-            tally.rows += records.len() as u64;
-            let rows = Candidates { records, key, facts: &facts, times: &times };
-            let found = match self.focus.filter(|_| rows_of.origin == Origin::History) {
-                Some(focus) => self.take_focused(&rows, focus, line, tally),
-                None => self.take_all(&rows, line),
+            let found = match self.choose(records, &facts, &times, rows_of, tally) {
+                Some(kept) => self.take_some(records, &facts, &times, &kept, line),
+                None => self.take_all(records, &facts, times, line),
             };
             scanned.chunks.push(found);
         }
         Ok(Some(scanned))
     }
 
-    fn take_all(&self, rows: &Candidates, line: impl Fn(usize) -> u32) -> Found {
-        let (records, count) = (rows.records, rows.facts.len());
+    /// The places of the rows in focus; `None` if there is no focus, and all are kept.
+    pub fn choose<'r>(
+        &self,
+        rows: impl Cells<'r>,
+        facts: &[Facts],
+        times: &Times,
+        rows_of: RowsOf,
+        tally: &mut Tally,
+    ) -> Option<Vec<u32>> {
+        let (focus, key) = (self.focus_on(rows_of)?, &self.job.schema.key);
+        let keys = &|| rows.keys(key, 0..rows.len());
+        let chosen = focus.choose(&Candidates { keys, facts, times });
+        if !chosen.traced.is_empty() {
+            let traced = rows.keys(key, chosen.traced.iter().map(|&row| row as usize));
+            tally.traces.push(traced.iter().map(|key| key.rough_hash().0).collect());
+        }
+        Some(chosen.kept)
+    }
+
+    fn take_all<'r>(
+        &self,
+        records: Records<'r>,
+        facts: &[Facts],
+        times: Times,
+        line: impl Fn(usize) -> u32,
+    ) -> Found {
+        let count = facts.len();
+        let placed = |(record, facts): (Record<'r>, &Facts)| {
+            (record, facts.at(record.start - records.start))
+        };
         let are_first_lines = (0..count).all(|index| line(index) as usize == index + 1);
         Found {
-            packed: self.pack(records.iter().zip(rows.facts.iter().copied())),
-            times: rows.times.clone(),
-            keys: rows.key.keys(records.text, records.iter()),
+            packed: self.pack(records.iter().zip(facts).map(placed), records.span().len()),
+            times,
+            keys: records.keys(&self.job.schema.key, 0..count),
             lines: if are_first_lines { Vec::new() } else { (0..count).map(line).collect() },
             span: records.span(),
             excerpt: None,
+            has_tail: true,
             offsets: Vec::new(),
         }
     }
 
     #[inline(never)]
-    fn take_focused(
+    fn take_some(
         &self,
-        rows: &Candidates,
-        focus: &dyn Focus,
+        records: Records,
+        facts: &[Facts],
+        times: &Times,
+        places: &[u32],
         line: impl Fn(usize) -> u32,
-        tally: &mut Tally,
     ) -> Found {
-        let (records, chosen) = (rows.records, focus.choose(rows));
-        let record = |index: &u32| records.get(*index as usize);
-        if !chosen.traced.is_empty() {
-            let traced = rows.key.keys(records.text, chosen.traced.iter().map(record));
-            tally.traces.push(traced.iter().map(|key| key.rough_hash().0).collect());
-        }
-        let kept: Vec<Record> = chosen.kept.iter().map(record).collect();
-        let facts = chosen.kept.iter().map(|&index| rows.facts[index as usize]);
-        let mut packed = self.pack(kept.iter().copied().zip(facts));
-        let mut excerpt = Vec::with_capacity(packed[kept.len()].facts.offset());
-        kept.iter().for_each(|record| excerpt.extend_from_slice(record.line()));
+        let places = places.iter().map(|&place| place as usize);
+        let kept: Vec<Record> = places.clone().map(|place| records.get(place)).collect();
+        let has_tail = self.keep != Keep::Attributes;
+        let (excerpt, starts) = if has_tail {
+            excerpt::whole(&kept)
+        } else {
+            excerpt::attributes(&kept, &self.job.schema)
+        };
+        let facts = places.clone().zip(starts).map(|(place, start)| facts[place].at(start));
+        let mut packed = self.pack(kept.iter().copied().zip(facts), excerpt.len());
         let to_replace = if self.keep == Keep::Rewritable { &kept[..] } else { &[] };
         Found {
-            times: rows.times.narrowed(&mut packed[..kept.len()]),
+            times: times.narrowed(&mut packed[..kept.len()]),
             packed,
-            keys: rows.key.keys(records.text, kept.iter().copied()),
-            lines: chosen.kept.iter().map(|&index| line(index as usize)).collect(),
+            keys: records.keys(&self.job.schema.key, places.clone()),
+            lines: places.map(line).collect(),
             span: records.span(),
             excerpt: Some(excerpt),
+            has_tail,
             offsets: to_replace.iter().map(|kept| (kept.start - records.start) as u32).collect(),
         }
     }
 
-    /// The rows of records that are to be held one after another, and one to say where they end.
+    /// The rows of records whose facts say where they are held, and one to say where they end.
     #[inline(never)]
     fn pack<'r>(
         &self,
         records: impl ExactSizeIterator<Item = (Record<'r>, Facts)>,
+        end: usize,
     ) -> Vec<PackedRow> {
-        let runs = self.job.schema.tracked().chunk_by(|a, b| a.0 + 1 == b.0);
-        let tracked: Vec<Range<usize>> = runs.map(|run| run[0].0..run[0].0 + run.len()).collect();
-        let (mut rows, mut joined, mut offset) =
-            (Vec::with_capacity(records.len() + 1), Vec::new(), 0);
+        let tracked = Column::runs(self.job.schema.tracked());
+        let (mut rows, mut joined) = (Vec::with_capacity(records.len() + 1), Vec::new());
         rows.extend(records.map(|(record, facts)| {
             let digest = xxh3_64(match tracked.as_slice() {
                 [run] => record.fields(run.clone()),
@@ -244,11 +298,10 @@ impl<'a> Scanner<'a> {
                     &joined
                 }
             });
-            let facts = facts.at(offset);
-            offset += record.line().len();
+
             PackedRow { digest, facts }
         }));
-        rows.push(PackedRow { digest: 0, facts: Facts::default().at(offset) });
+        rows.push(PackedRow { digest: 0, facts: Facts::default().at(end) });
         rows
     }
 }

@@ -75,6 +75,11 @@ impl Shape {
         is_needed
     }
 
+    /// Whether each row gives one record, whose fields are its own or the same for all.
+    pub fn only_copies(&self) -> bool {
+        self.computed.is_empty() && self.take.iter().all(|take| !matches!(take, Take::Json { .. }))
+    }
+
     pub fn takes_rows_whole(&self) -> bool {
         let is_in_place = |(index, take): (usize, &Take)| *take == Take::Field(index);
         self.computed.is_empty()

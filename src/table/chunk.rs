@@ -1,17 +1,13 @@
 //! Neighbouring rows of one file: their facts, their keys and their text.
 
 use std::ops::Range;
-
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use prefetch_index::prefetch_index;
 
-use super::{Keys, Origin, PackedRow, Row, RowId, Times, record};
-
-/// Text that is not held is read again so many rows at a time: about what one read of the disk's
-/// cache costs anyway.
-const ROWS_PER_READ: usize = 128;
+use super::original::Places;
+use super::{Keys, Origin, Original, PackedRow, Row, RowId, Times, record};
 
 /// What is needed for each row comes first, within one cache line.
 #[derive(Clone)]
@@ -34,46 +30,6 @@ pub struct Chunk {
     pub lines: Vec<u32>,
     /// The records from which its rows were taken, if they are not all held.
     pub original: Option<Original>,
-}
-
-/// Gives part of a block's records, unless the file has changed.
-pub type Reread = Arc<dyn Fn(Range<usize>) -> Option<Bytes> + Send + Sync>;
-
-/// A way back to a chunk's records.
-#[derive(Clone)]
-pub struct Original {
-    reread: Reread,
-    /// Where they are in their block.
-    span: Range<usize>,
-    /// Where each row is in them, if some records were passed over.
-    offsets: Vec<u32>,
-    /// Whether rows are found by counting lines instead.
-    is_by_lines: bool,
-    rows_per_read: usize,
-    reads: OnceLock<Box<[OnceLock<Bytes>]>>,
-    is_lost: OnceLock<()>,
-}
-
-impl Original {
-    /// With `in_parts`, a few rows cost less to read again than all.
-    pub fn new(reread: Reread, span: Range<usize>, offsets: Vec<u32>, in_parts: bool) -> Original {
-        let rows_per_read = if in_parts { ROWS_PER_READ } else { Chunk::CAPACITY };
-        let (reads, is_lost) = Default::default();
-        Original { reread, span, offsets, is_by_lines: false, rows_per_read, reads, is_lost }
-    }
-
-    /// For records that were never printed, and which `print` gives all at once.
-    pub fn by_lines(print: Reread) -> Original {
-        Original { is_by_lines: true, ..Original::new(print, 0..0, Vec::new(), false) }
-    }
-
-    fn read(&self, part: Range<usize>) -> Option<Bytes> {
-        let text = (self.reread)(self.span.start + part.start..self.span.start + part.end);
-        if text.is_none() {
-            self.is_lost.get_or_init(|| ());
-        }
-        text
-    }
 }
 
 impl Chunk {
@@ -133,57 +89,43 @@ impl Chunk {
     /// The length of [`Chunk::values`], without reading the text again if that can be spared.
     #[inline]
     pub fn value_bytes(&self, position: usize) -> usize {
-        match self.tail {
-            0 => self.span(position..position + 1).len() - 1,
+        match self.span(position..position + 1).len() {
+            bytes @ 1.. if self.tail == 0 => bytes - 1,
             _ => self.values(position).len(),
         }
     }
 
     #[inline(never)]
     fn read_again(&self, position: usize) -> Option<&[u8]> {
-        let original = self.original.as_ref()?;
-        let step = original.rows_per_read;
-        let reads = original
-            .reads
-            .get_or_init(|| (0..self.len().div_ceil(step)).map(|_| OnceLock::new()).collect());
-        let first = position / step * step;
-        let part = self.span(first..self.len().min(first + step));
-        let text =
-            reads[position / step].get_or_init(|| original.read(part.clone()).unwrap_or_default());
-        let own = self.span(position..position + 1);
-        text.get(own.start - part.start..own.end - 1 - part.start)
+        self.original.as_ref()?.record(&self.packed, position)
     }
 
     /// All its records, with those that were passed over, if they can still be read.
     pub fn whole(&self) -> Option<Bytes> {
         match &self.original {
-            Some(original) => original.read(0..original.span.len()),
+            Some(original) => original.whole(),
             None => self.held.clone(),
         }
     }
 
     /// Where each row begins in [`Chunk::whole`].
     pub fn offsets_in(&self, whole: &[u8]) -> Vec<usize> {
-        match &self.original {
-            Some(original) if original.is_by_lines => {
-                let mut next = 0;
-                let start = |record: &[u8]| {
-                    next += record.len() + 1;
-                    next - record.len() - 1
-                };
-                let starts: Vec<usize> = record::records(whole).map(start).collect();
-                self.lines.iter().map(|&line| starts[line as usize - 1]).collect()
+        match self.original.as_ref().map(|original| &original.places) {
+            Some(Places::ByLine) => {
+                let starts = record::bounds(whole);
+                let line = |position: usize| (self.line(position) - self.lines_before) as usize;
+                (0..self.len()).map(|position| starts[line(position) - 1]).collect()
             }
-            Some(original) if !original.offsets.is_empty() => {
-                original.offsets.iter().map(|&at| at as usize).collect()
+            Some(Places::Listed(offsets)) => offsets.iter().map(|&at| at as usize).collect(),
+            Some(Places::AsPacked) | None => {
+                self.packed.iter().map(|row| row.facts.offset()).collect()
             }
-            _ => self.packed.iter().map(|row| row.facts.offset()).collect(),
         }
     }
 
     /// Whether its file changed before its text could be read again.
     pub fn is_lost(&self) -> bool {
-        self.original.as_ref().is_some_and(|original| original.is_lost.get().is_some())
+        self.original.as_ref().is_some_and(Original::is_lost)
     }
 
     pub fn line(&self, position: usize) -> u64 {

@@ -58,7 +58,7 @@ pub struct DayCode(u32);
 
 impl DayCode {
     pub const OPEN: DayCode = DayCode((1 << DAY_BITS) - 1);
-    const ELSEWHERE: DayCode = DayCode(0);
+    pub const ELSEWHERE: DayCode = DayCode(0);
     const OF_1970: i32 = 40_000;
 
     /// `None` unless the instant is the open end, or a midnight in UTC that has a code.
@@ -67,9 +67,15 @@ impl DayCode {
         if instant == Instant::OPEN {
             return Some(DayCode::OPEN);
         }
-        let code = instant.day().0.wrapping_add(DayCode::OF_1970) as u32;
-        let has_code = (1..DayCode::OPEN.0).contains(&code) && DayCode(code).instant() == instant;
-        has_code.then_some(DayCode(code))
+        let code = DayCode::of_day(instant.day());
+        (code != DayCode::ELSEWHERE && code.instant() == instant).then_some(code)
+    }
+
+    /// `ELSEWHERE` for a day that has no code.
+    #[inline(always)]
+    pub fn of_day(day: Day) -> DayCode {
+        let code = day.0.wrapping_add(DayCode::OF_1970) as u32;
+        std::hint::select_unpredictable(code < DayCode::OPEN.0, DayCode(code), DayCode::ELSEWHERE)
     }
 
     #[inline(always)]

@@ -42,6 +42,19 @@ impl<'a> Key<'a> {
             .collect()
     }
 
+    /// Appends its parts as fields, each with a comma after it.
+    #[inline]
+    pub fn push_fields(self, out: &mut Vec<u8>) {
+        for part in self.0.split(|byte| *byte == SEPARATOR) {
+            if part != [NULL] {
+                let start = out.len();
+                record::push(out, part);
+                out[start..].iter_mut().for_each(|byte| *byte *= u8::from(*byte != ESCAPED_NUL));
+            }
+            out.push(b',');
+        }
+    }
+
     /// The same for keys that differ only in one part.
     pub fn hash_without(self, part: usize) -> u64 {
         let parts = self.0.split(|byte| *byte == SEPARATOR).enumerate();

@@ -132,6 +132,16 @@ pub fn records(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// Where each record of `text` begins, and last where they end.
+pub fn bounds(text: &[u8]) -> Vec<usize> {
+    let mut end = 0;
+    let ends = records(text).map(|record| {
+        end += record.len() + 1;
+        end
+    });
+    std::iter::once(0).chain(ends).collect()
+}
+
 /// Appends a value as a field.
 #[inline]
 pub fn push(out: &mut Vec<u8>, value: &[u8]) {

@@ -6,6 +6,14 @@ use super::Spelling;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Column(pub usize);
 
+impl Column {
+    /// Columns that are in order, as ranges of neighbours.
+    pub fn runs(columns: &[Column]) -> Vec<std::ops::Range<usize>> {
+        let runs = columns.chunk_by(|a, b| a.0 + 1 == b.0);
+        runs.map(|run| run[0].0..run[0].0 + run.len()).collect()
+    }
+}
+
 /// How a column of the history gets its values.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Role {

@@ -151,16 +151,29 @@ impl<'a> Dealer<'a> {
         Dealer { rows, packing, bucket_of: counts.iter().map(bucket).collect(), shift, buckets }
     }
 
-    /// Calls `visit` with the bucket, the id and the number of each row of some chunks.
+    /// Calls `visit` with the place of each of some chunks, and the number and bucket of its rows.
     #[inline(always)]
-    fn each_row(&self, chunks: &Range<usize>, mut visit: impl FnMut(usize, RowId, u32)) {
+    fn each_chunk(&self, chunks: &Range<usize>, mut visit: impl FnMut(usize, &[(u32, u16)])) {
+        let mut dealt = Vec::new();
         for chunk in chunks.clone() {
-            self.rows.chunks[chunk].keys.each_window(self.packing.depth, |position, window| {
-                let number = self.packing.number(window);
-                let bucket = self.bucket_of[(number >> self.shift) as usize];
-                visit(bucket.into(), RowId::new(chunk, position), number);
-            });
+            dealt.resize(self.rows.chunks[chunk].len(), (0, 0));
+            self.number(&self.rows.chunks[chunk], &mut dealt);
+            visit(chunk, &dealt);
         }
+    }
+
+    /// In a loop of its own, where no row waits for the last one's bucket to be written to.
+    #[inline(never)]
+    fn number(&self, chunk: &Chunk, dealt: &mut [(u32, u16)]) {
+        let (packing, bucket_of, shift) = (self.packing, &self.bucket_of[..], self.shift);
+        chunk.keys.each_window(
+            packing.depth,
+            #[inline(always)]
+            |position, window| {
+                let number = packing.number(window);
+                dealt[position] = (number, bucket_of[(number >> shift) as usize]);
+            },
+        );
     }
 
     /// Fills `rest` bucket by bucket, each in the order of reading. Returns their sizes.
@@ -184,19 +197,24 @@ impl<'a> Dealer<'a> {
     #[inline(never)]
     fn count(&self, chunks: &Range<usize>) -> Vec<usize> {
         let mut counts = vec![0; self.buckets];
-        self.each_row(chunks, |bucket, _, _| counts[bucket] += 1);
+        self.each_chunk(chunks, |_, dealt| {
+            dealt.iter().for_each(|&(_, bucket)| counts[usize::from(bucket)] += 1)
+        });
         counts
     }
 
     #[inline(never)]
     fn fill(&self, chunks: &Range<usize>, mut slots: Vec<Bucket>) {
         let mut filled = vec![0_u32; slots.len()];
-        self.each_row(chunks, |bucket, row, number| {
-            let (own, at) = (&mut slots[bucket], filled[bucket] as usize);
-            prefetch_index(&*own.rows, at + 16);
-            prefetch_index(&*own.numbers, at + 16);
-            (own.rows[at], own.numbers[at]) = (row, number);
-            filled[bucket] += 1;
+        self.each_chunk(chunks, |chunk, dealt| {
+            for (position, &(number, bucket)) in dealt.iter().enumerate() {
+                let bucket = usize::from(bucket);
+                let (own, at) = (&mut slots[bucket], filled[bucket] as usize);
+                prefetch_index(&*own.rows, at + 16);
+                prefetch_index(&*own.numbers, at + 16);
+                (own.rows[at], own.numbers[at]) = (RowId::new(chunk, position), number);
+                filled[bucket] += 1;
+            }
         });
     }
 }

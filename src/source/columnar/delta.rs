@@ -4,7 +4,7 @@ use std::path::Path;
 
 use arrow::array::RecordBatch;
 
-use super::Decoded;
+use super::decode::Decoded;
 
 #[cfg(feature = "delta")]
 pub(super) fn read(folder: &Path) -> Decoded<Vec<RecordBatch>> {

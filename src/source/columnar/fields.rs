@@ -1,8 +1,12 @@
 //! One column's values as fields, and records made of such columns.
 
-use arrow::array::{Array, StringArray};
+use arrow::array::{Array, StringArray, StringViewArray};
 
-use crate::table::record;
+use crate::table::Keys;
+use crate::table::record::{self};
+
+/// A text no longer than this is held in its view, after its length.
+pub const INLINE_BYTES: usize = 12;
 
 /// So many bytes are copied at once, and what is too much is then overwritten.
 const WINDOW: usize = 16;
@@ -32,25 +36,64 @@ impl Fields {
         Fields { text, bounds }
     }
 
-    pub fn nulls(rows: usize) -> Fields {
-        Fields { text: vec![0; WINDOW], bounds: vec![0; rows + 1] }
+    /// The same value in every row.
+    pub fn repeated(value: Option<&str>, rows: usize) -> Fields {
+        let mut field = Vec::new();
+        value.into_iter().for_each(|value| record::push(&mut field, value.as_bytes()));
+        let bounds = (0..=rows).map(|row| row * field.len()).collect();
+        Fields { text: [&field.repeat(rows)[..], &[0; WINDOW]].concat(), bounds }
     }
 
-    /// Most columns of text need no quotes and have no NULL, and are their own fields.
     pub fn of_texts(array: &StringArray) -> Fields {
         let offsets = array.value_offsets();
         let (first, last) = (offsets[0] as usize, offsets[array.len()] as usize);
-        let bytes = &array.value_data()[first..last];
-        let needs_quotes =
-            memchr::memchr3(b',', b'"', b'\n', bytes).or(memchr::memchr(b'\r', bytes));
-        let has_empty = offsets.iter().zip(&offsets[1..]).fold(false, |any, (a, b)| any | (a == b));
-        if needs_quotes.is_some() || has_empty || array.null_count() > 0 {
-            return Fields::printed(array, |row, out| {
-                record::push(out, array.value(row).as_bytes())
-            });
-        }
         let bounds = offsets.iter().map(|&offset| offset as usize - first).collect();
-        Fields { text: [bytes, &[0; WINDOW]].concat(), bounds }
+        let text = [&array.value_data()[first..last], &[0; WINDOW]].concat();
+        Fields { text, bounds }.quoted_where_needed(array)
+    }
+
+    pub fn of_views(array: &StringViewArray) -> Fields {
+        let mut bounds = vec![0; array.len() + 1];
+        let mut end = 0;
+        for (bound, length) in bounds[1..].iter_mut().zip(array.lengths()) {
+            end += length as usize;
+            *bound = end;
+        }
+        let mut text = vec![0; end + WINDOW];
+        for (row, (view, &[start, end])) in
+            array.views().iter().zip(bounds.array_windows()).enumerate()
+        {
+            if end - start <= INLINE_BYTES {
+                text[start..start + WINDOW].copy_from_slice(&(view >> 32).to_le_bytes());
+            } else {
+                text[start..end].copy_from_slice(array.value(row).as_bytes());
+            }
+        }
+        Fields { text, bounds }.quoted_where_needed(array)
+    }
+
+    /// Most columns of text need no quotes and have no NULL, and are their own fields.
+    fn quoted_where_needed(self, array: &dyn Array) -> Fields {
+        let needs_quotes =
+            memchr::memchr3(b',', b'"', b'\n', &self.text).or(memchr::memchr(b'\r', &self.text));
+        if needs_quotes.is_none() && !self.has_empty() && array.null_count() == 0 {
+            return self;
+        }
+        Fields::printed(array, |row, out| record::push(out, self.get(row)))
+    }
+
+    fn has_empty(&self) -> bool {
+        self.bounds.array_windows().fold(false, |any, [start, end]| any | (start == end))
+    }
+
+    /// The keys of some rows, if these fields are their own keys.
+    pub fn as_keys(&self, rows: impl Iterator<Item = usize>) -> Option<Keys> {
+        let fields = &self.text[..self.text.len() - WINDOW];
+        if self.has_empty() || memchr::memchr2(b'"', 0, fields).is_some() {
+            return None;
+        }
+        let span = |row: usize| self.bounds[row] as u32..self.bounds[row + 1] as u32;
+        Some(Keys::copied(&self.text, &rows.map(span).collect::<Vec<_>>()))
     }
 
     pub fn bytes(&self) -> usize {

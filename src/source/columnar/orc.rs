@@ -11,7 +11,7 @@ use orc_rust::reader::ChunkReader;
 use orc_rust::schema::{DataType as OrcType, TimestampPrecision};
 use prost::Message;
 
-use super::{Decoded, Opened, Tidy};
+use super::decode::{Decoded, Opened, Tidy};
 
 /// Java's own names for zones, which the zone database lacks.
 const JAVA_ZONES: [(&str, &str); 8] = [

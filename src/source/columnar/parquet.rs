@@ -12,13 +12,13 @@ use parquet::basic::{Compression, LogicalType, Type};
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::{Decoded, Opened, Part};
+use super::decode::{Decoded, Opened, Part};
 use crate::words::source as say;
 
 /// The footer of a file, and the types in which its columns are read.
 pub(super) fn footer(source: &impl ChunkReader) -> Decoded<ArrowReaderMetadata> {
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let footer = ArrowReaderMetadata::load(source, options.clone())?;
+    let footer = ArrowReaderMetadata::load(source, options)?;
     let mut chunks = footer.metadata().row_groups().iter().flat_map(|group| group.columns());
     if chunks.any(|chunk| chunk.compression() == Compression::LZO) {
         return Err(say::unknown_codec("LZO").into());
@@ -31,12 +31,24 @@ pub(super) fn footer(source: &impl ChunkReader) -> Decoded<ArrowReaderMetadata> 
     }
     // INT96 is an instant, and in nanoseconds 9999-12-31 would wrap round to 1816.
     let instant = DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into()));
+    retyped(&footer, |field| is_int96(field).then(|| instant.clone()))
+}
+
+pub(super) fn with_views(footer: &ArrowReaderMetadata) -> Decoded<ArrowReaderMetadata> {
+    retyped(footer, |field| (*field.data_type() == DataType::Utf8).then_some(DataType::Utf8View))
+}
+
+fn retyped(
+    footer: &ArrowReaderMetadata,
+    new_type: impl Fn(&Field) -> Option<DataType>,
+) -> Decoded<ArrowReaderMetadata> {
     let retype = |field: &Arc<Field>| {
-        let data_type = if is_int96(field) { &instant } else { field.data_type() };
-        Field::clone(field).with_data_type(data_type.clone())
+        let data_type = new_type(field).unwrap_or_else(|| field.data_type().clone());
+        Field::clone(field).with_data_type(data_type)
     };
     let schema = Schema::new(footer.schema().fields().iter().map(retype).collect::<Vec<_>>());
-    Ok(ArrowReaderMetadata::try_new(footer.metadata().clone(), options.with_schema(schema.into()))?)
+    let options = ArrowReaderOptions::new().with_schema(schema.into());
+    Ok(ArrowReaderMetadata::try_new(footer.metadata().clone(), options)?)
 }
 
 /// How a column that is not nested is stored.

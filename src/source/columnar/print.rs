@@ -1,24 +1,23 @@
 //! Prints Arrow's columns as the fields of records.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::io::Write;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, RecordBatch, StringArray};
+use arrow::array::{Array, ArrayRef, AsArray, Date32Array, RecordBatch, StringArray};
 use arrow::compute::cast;
-use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, Int64Type, TimeUnit, TimestampMicrosecondType,
-};
+use arrow::datatypes::{DataType, Decimal128Type, Int64Type, TimeUnit, TimestampMicrosecondType};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use chrono::Datelike;
 
+use super::columns::{Columns, Values};
+use super::decode::{Decoded, guarded};
 use super::fields::Fields;
-use super::{Decoded, guarded};
 use crate::source::assembler::Assembler;
 use crate::source::limits;
 use crate::source::shape::{Shape, Take};
 use crate::table::record::{self, Field};
-use crate::table::{Day, Instant, Zone};
+use crate::table::{Column, Day, Instant, Zone};
 use crate::words::{Result, source as say};
 
 #[derive(Clone)]
@@ -32,33 +31,54 @@ pub struct Printing {
 impl Printing {
     /// A batch as records in the table's columns, and the row that each came from.
     pub fn records(&self, batch: &RecordBatch, shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
-        guarded(|| {
-            let is_needed = shape.needed_fields(batch.num_columns());
-            let column = |(index, array): (usize, &ArrayRef)| match is_needed[index] {
-                true => fields(array, self.zone, self.as_days.contains(&Take::Field(index))),
-                false => Ok(Fields::default()),
-            };
-            let columns: Vec<Fields> =
-                batch.columns().iter().enumerate().map(column).collect::<Decoded<_>>()?;
-            Ok(assemble(batch.num_rows(), &columns, shape))
-        })?
+        let rows = batch.num_rows();
+        if shape.only_copies() && !shape.take.is_empty() {
+            let columns = self.columns(batch, shape, |_| true)?;
+            let columns: Vec<&Fields> = columns.all.iter().map(Values::fields).collect();
+            if columns.iter().map(|column| column.bytes()).sum::<usize>() <= limits::ROW_BYTES {
+                return Ok((Fields::side_by_side(&columns, rows), (1..=rows as u32).collect()));
+            }
+        }
+        let is_needed = shape.needed_fields(batch.num_columns());
+        let column = |(index, is_needed): (usize, bool)| {
+            if is_needed { self.field(batch, index) } else { Ok(Fields::default()) }
+        };
+        let columns: Vec<Fields> =
+            is_needed.into_iter().enumerate().map(column).collect::<Result<_>>()?;
+        assemble(rows, &columns, shape)
+    }
+
+    /// Some columns of the records, for a shape that only copies.
+    pub fn columns(
+        &self,
+        batch: &RecordBatch,
+        shape: &Shape,
+        is_wanted: impl Fn(Column) -> bool,
+    ) -> Result<Columns> {
+        let rows = batch.num_rows();
+        let column = |(place, take): (usize, &Take)| {
+            Ok(match take {
+                _ if !is_wanted(Column(place)) => Values::Printed(Fields::default()),
+                Take::Field(index) => match batch.column(*index).as_primitive_opt() {
+                    Some(days) => Values::Days(days.clone(), OnceCell::new()),
+                    None => Values::Printed(self.field(batch, *index)?),
+                },
+                Take::Fixed(value) => Values::Printed(Fields::repeated(value.as_deref(), rows)),
+                Take::Json { .. } | Take::Lacking => Values::Printed(Fields::repeated(None, rows)),
+            })
+        };
+        let all = shape.take.iter().enumerate().map(column).collect::<Result<_>>()?;
+        Ok(Columns { all, rows })
+    }
+
+    fn field(&self, batch: &RecordBatch, index: usize) -> Result<Fields> {
+        let as_day = self.as_days.contains(&Take::Field(index));
+        guarded(|| fields(batch.column(index), self.zone, as_day))
     }
 }
 
+/// Makes records row by row, from the fields of a file's own columns.
 fn assemble(rows: usize, columns: &[Fields], shape: &Shape) -> Result<(Vec<u8>, Vec<u32>)> {
-    let nulls = Fields::nulls(rows);
-    let column = |take: &Take| {
-        if *take == Take::Lacking { Some(&nulls) } else { Some(&columns[take.field()?]) }
-    };
-    let taken: Option<Vec<&Fields>> = shape.take.iter().map(column).collect();
-    let is_short = |taken: &Vec<&Fields>| {
-        taken.iter().map(|column| column.bytes()).sum::<usize>() <= limits::ROW_BYTES
-    };
-    if let Some(taken) =
-        taken.filter(|taken| shape.computed.is_empty() && !taken.is_empty() && is_short(taken))
-    {
-        return Ok((Fields::side_by_side(&taken, rows), (1..=rows as u32).collect()));
-    }
     let (mut out, mut lines) = (Vec::new(), Vec::with_capacity(rows));
     let assembler = Assembler::new(shape);
     for row in 0..rows {
@@ -70,32 +90,6 @@ fn assemble(rows: usize, columns: &[Fields], shape: &Shape) -> Result<(Vec<u8>, 
         }
     }
     Ok((out, lines))
-}
-
-/// The rows in which a column that could hold a key ends in `text`.
-pub fn rows_with(text: &str, columns: &[ArrayRef], rows: usize) -> Decoded<BooleanArray> {
-    let (finder, mut is_found) = (memchr::memmem::Finder::new(text), vec![false; rows]);
-    let may_be_key =
-        |array: &&ArrayRef| !array.data_type().is_temporal() && !array.data_type().is_floating();
-    for array in columns.iter().filter(may_be_key) {
-        let (printed, is_nested) = (fields(array, None, false)?, array.data_type().is_nested());
-        for (row, is_found) in is_found.iter_mut().enumerate() {
-            let field = printed.get(row);
-            let is_json = is_nested || field.first() == Some(&b'"');
-            *is_found |= if is_json {
-                finder.find(field).is_some()
-            } else {
-                field
-                    .iter()
-                    .rev()
-                    .take(2)
-                    .zip(text.bytes().rev())
-                    .fold(true, |all, (a, b)| all & (*a == b))
-                    && field.ends_with(text.as_bytes())
-            };
-        }
-    }
-    Ok(is_found.into())
 }
 
 /// A struct or a list as JSON, so that no two values look alike and a struct's fields can be named.
@@ -119,8 +113,16 @@ fn json(array: &ArrayRef, row: usize, zone: Option<Zone>) -> Decoded<serde_json:
     })
 }
 
+/// About how long a column is once it is printed.
+pub fn text_bytes(array: &ArrayRef) -> u64 {
+    match array.as_string_view_opt() {
+        Some(texts) => texts.lengths().map(u64::from).sum(),
+        None => array.to_data().get_slice_memory_size().unwrap_or(0) as u64,
+    }
+}
+
 /// Casts a column to one of the few types that have a printer of their own.
-fn simplify(array: &ArrayRef) -> Decoded<ArrayRef> {
+pub fn simplify(array: &ArrayRef) -> Decoded<ArrayRef> {
     let to = match array.data_type() {
         DataType::Timestamp(_, zone) => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
         DataType::Int8 | DataType::Int16 | DataType::Int32 => DataType::Int64,
@@ -136,10 +138,15 @@ fn simplify(array: &ArrayRef) -> Decoded<ArrayRef> {
     Ok(cast(array, &to)?)
 }
 
-fn fields(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Fields> {
+pub fn fields(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Fields> {
     let array = &simplify(array)?;
     Ok(match array.data_type() {
         DataType::Utf8 => Fields::of_texts(array.as_string::<i32>()),
+        // A small file's views may all point at one long text.
+        DataType::Utf8View if text_bytes(array) > i32::MAX as u64 => {
+            return Err("impossible lengths".into());
+        }
+        DataType::Utf8View => Fields::of_views(array.as_string_view()),
         &DataType::Decimal128(_, scale @ 0..) => {
             let units = array.as_primitive::<Decimal128Type>().values();
             Fields::printed(array, |row, out| push_decimal(out, units[row], scale as usize))
@@ -151,12 +158,7 @@ fn fields(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Fields>
                 out.extend_from_slice(buffer.format(numbers[row]).as_bytes())
             })
         }
-        DataType::Date32 => DAY_TEXTS.with(|seen| {
-            let days = array.as_primitive::<Date32Type>().values();
-            Fields::printed(array, |row, out| {
-                out.extend_from_slice(&day_text(seen, Day(days[row])))
-            })
-        }),
+        DataType::Date32 => day_fields(array.as_primitive()),
         DataType::Timestamp(_, is_instant) => {
             let times = array.as_primitive::<TimestampMicrosecondType>().values();
             let zone = if is_instant.is_some() { zone } else { Some(Zone::UTC) };
@@ -177,6 +179,13 @@ fn fields(array: &ArrayRef, zone: Option<Zone>, as_day: bool) -> Decoded<Fields>
                 }
             })
         }
+    })
+}
+
+pub fn day_fields(array: &Date32Array) -> Fields {
+    let days = array.values();
+    DAY_TEXTS.with(|seen| {
+        Fields::printed(array, |row, out| out.extend_from_slice(&day_text(seen, Day(days[row]))))
     })
 }
 

@@ -30,7 +30,7 @@ impl TextFile {
         let records = |start: u64| -> Result<Vec<u8>, Stop> {
             let text = lines_within(&reader, body, start..start + length.min(stride))
                 .map_or_else(|_| Default::default(), |(text, _)| text);
-            let chosen = if let Pick::Ending { ending, column } = pick {
+            let chosen = if let Pick::Ending { ending, column, .. } = pick {
                 let field = column.and_then(|column| shape.take[column].field());
                 lines_with(&text, ending, field, syntax)
             } else {
@@ -81,7 +81,7 @@ fn may_end_in(start: &[u8], field: usize, delimiter: u8) -> bool {
     before == field || (before < field && special.is_some())
 }
 
-/// Every place at which `ending` may have its last byte, with no more of a number or date after it.
+/// Every place at which `ending` may have its last byte, with no more of a word or date after it.
 /// Digits are everywhere, so the two bytes by which `memmem` searches would stop it at every row.
 #[inline(always)]
 fn last_bytes<S: Simd>(simd: S, text: &[u8], ending: &[u8]) -> Vec<usize> {
@@ -93,10 +93,10 @@ fn last_bytes<S: Simd>(simd: S, text: &[u8], ending: &[u8]) -> Vec<usize> {
         let word = |from: usize| u8x64::from_slice(simd, &window[from..from + 64]);
         let [(a, first), (b, second), (c, third)] = wanted;
         let fits = word(a).simd_eq(first) & word(b).simd_eq(second) & word(c).simd_eq(third);
-        let mut bits = fits.to_bitmask();
-        if bits != 0 {
-            bits &= (word(3).simd_lt(b'-') | word(3).simd_gt(b'9')).to_bitmask();
-        }
+        let (next, letter) = (word(3), word(3) | 0x20);
+        let is_last = (next.simd_lt(b'-') | next.simd_gt(b'9'))
+            & (letter.simd_lt(b'a') | letter.simd_gt(b'z'));
+        let mut bits = (fits & is_last).to_bitmask();
         while bits != 0 {
             found.push(at + 2 + bits.trailing_zeros() as usize);
             bits &= bits - 1;
