@@ -1,44 +1,19 @@
-//! Decides the key: the columns under which the history forms chains, and the partitions join them.
-
-use std::cmp::Reverse;
+//! Tries columns and sets of columns as the key, and weighs them against one another.
 
 use rayon::prelude::*;
 
-use super::history_sample::{HistorySample, key_hash};
-use super::sampling::Extent;
-use super::{Evidence, columns};
+use super::fit::{Fit, Sighting};
+use super::{Choice, Key};
+use crate::infer::Evidence;
+use crate::infer::history_sample::{HistorySample, key_hash};
+use crate::infer::interval_columns::Profile;
+use crate::infer::sampling::Extent;
 use crate::job::{Expression, Job, Settings};
 use crate::merge::SEVERAL;
 use crate::table::{Column, Instant, names};
-use crate::words::{Result, job as say};
 
-/// Keys stand near the start of a table or are named like ids, so no more columns than this are
-/// tried.
-const MOST_CANDIDATES: usize = 32;
+/// The most columns that a key is given without being told.
 const WIDEST: usize = 5;
-/// A write is worked out again under each of these.
-const MOST_RIVALS: usize = 3;
-
-/// The key's columns, each with how the partitions give it, if they do.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Key(Vec<(Column, Option<Expression>)>);
-
-impl Key {
-    pub fn apply(&self, job: &mut Job) {
-        job.schema.key = self.0.iter().map(|(column, _)| *column).collect();
-        for (column, expression) in &self.0 {
-            job.expressions[column.0].clone_from(expression);
-        }
-    }
-}
-
-pub struct Choice {
-    pub best: Key,
-    /// Other keys that the rows fit as well.
-    pub rivals: Vec<Key>,
-    /// How many sampled versions follow another under the best. None count if many overlap too.
-    pub links: usize,
-}
 
 /// A column that may be part of the key, with the hash of its value in each sampled row.
 struct Candidate {
@@ -51,48 +26,7 @@ struct Candidate {
     hashes: Vec<u64>,
 }
 
-/// A sampled row of the history or of a partition.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sighting {
-    start: Instant,
-    /// None for a partition's row.
-    end: Option<Instant>,
-    content: u64,
-}
-
-/// How the sample looks when it is grouped by some columns.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Fit {
-    /// Stored rows, and keys in a partition, whose key has been seen at an earlier time.
-    returns: usize,
-    /// Different rows of one key that are valid at once.
-    overlaps: usize,
-    /// Versions that begin where another ends.
-    links: usize,
-    /// Rows that would overlap, but are alike in every candidate.
-    copies: usize,
-}
-
-impl Fit {
-    /// A column with few values returns often and overlaps as often; one that is new on every
-    /// version does neither. Only the key returns without overlapping.
-    fn score(&self) -> i64 {
-        self.returns as i64 - self.overlaps as i64
-    }
-
-    /// No more than the faults of a day or two would make.
-    fn hardly_overlaps(&self) -> bool {
-        self.overlaps * 20 <= self.returns
-    }
-
-    /// Values that different keys share by chance overlap about half as often as they return, or
-    /// more. A key's overlap only where the table is broken.
-    fn is_by_chance(&self) -> bool {
-        self.overlaps >= SEVERAL && self.overlaps * 4 > self.returns
-    }
-}
-
-struct Search {
+pub struct Search {
     candidates: Vec<Candidate>,
     sightings: Vec<Sighting>,
     /// Whether a key may have only one row in a partition, as it must where nothing else shows it.
@@ -100,105 +34,10 @@ struct Search {
 }
 
 /// Some candidates, by their places, and their fit.
-type Tried = (Vec<usize>, Fit);
-
-pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Choice> {
-    let (schema, history) = (&job.schema, HistorySample::of(&evidence.history, job));
-    if schema.values.is_empty() {
-        return Err(say::no_key_column());
-    }
-    let given =
-        settings.key.iter().map(|name| settings.column_in("key", name, &schema.values).map(Column));
-    let given = given.collect::<Result<Vec<Column>>>()?;
-    let columns = if given.is_empty() { plausible_columns(job, evidence) } else { given.clone() };
-    let search_of = |columns: &[Column]| -> Result<Search> {
-        let joins = columns::join_columns(job, &history, evidence, columns, settings)?;
-        let joins = columns.iter().copied().zip(joins).collect();
-        Ok(Search::new(job, &history, evidence, joins, given.is_empty(), settings))
-    };
-    if let Some(column) = front_runner(job, evidence, &columns).filter(|_| given.is_empty())
-        && let Some(choice) = search_of(&[column])?.beyond_doubt(evidence)
-    {
-        return Ok(choice);
-    }
-    let search = search_of(&columns)?;
-    if !given.is_empty() {
-        let all: Vec<usize> = (0..given.len()).collect();
-        return Ok(Choice {
-            best: search.key(&all),
-            rivals: Vec::new(),
-            links: search.fit(&all).links,
-        });
-    }
-    let mut tried = search.tried();
-    let sampled = search
-        .candidates
-        .iter()
-        .position(|candidate| Some(candidate.column) == evidence.sampled_column());
-    if let Some(sampled) = sampled {
-        tried.retain(|(key, _)| key.contains(&sampled));
-        tried.push((vec![sampled], search.fit(&[sampled])));
-    }
-    tried.sort_by_key(|(key, _)| search.likeliness(key));
-    tried.dedup();
-    if evidence.extent == Extent::Scattered {
-        search.drop_chance_fits(&mut tried);
-    }
-    let mut best = search.best(&tried);
-    let mut rivals: Vec<&Tried> =
-        tried.iter().filter(|other| search.is_rival(other, best)).collect();
-    rivals.sort_by_key(|(key, fit)| (Reverse(fit.score()), search.likeliness(key)));
-    rivals.truncate(MOST_RIVALS);
-    // Too few rows to prove another key are still enough to make it the likelier.
-    if let Some(other) = rivals
-        .first_mut()
-        .filter(|other| other.0.len() == best.0.len() && other.1.links > best.1.links)
-    {
-        std::mem::swap(&mut best, other);
-    }
-    Ok(Choice {
-        best: search.key(&best.0),
-        rivals: rivals.iter().map(|(key, _)| search.key(key)).collect(),
-        links: if best.1.hardly_overlaps() { best.1.links } else { 0 },
-    })
-}
-
-/// The column of a large table that is its key unless its own rows say otherwise. Trying it first
-/// spares a search of all the others.
-fn front_runner(job: &Job, evidence: &Evidence, columns: &[Column]) -> Option<Column> {
-    match evidence.extent {
-        Extent::Whole => None,
-        Extent::KeysEnding { column, .. } => Some(column),
-        Extent::Scattered => {
-            columns.iter().copied().find(|column| names::is_id(job.schema.name(*column)))
-        }
-    }
-}
-
-/// The columns that the job does not write itself: the first few, and those named like ids.
-fn plausible_columns(job: &Job, evidence: &Evidence) -> Vec<Column> {
-    let sampled = evidence.sampled_column();
-    let name = |column: &Column| job.schema.name(*column);
-    let is_the_jobs = |column: &Column| {
-        names::is_bookkeeping(name(column))
-            || names::is_current_flag(name(column))
-            || evidence.unjoined.contains(column)
-    };
-    let mut columns: Vec<Column> =
-        job.schema.columns().filter(|column| !is_the_jobs(column)).collect();
-    if columns.is_empty() {
-        columns = job.schema.columns().collect();
-    }
-    columns.sort_by_key(|column| {
-        (Some(*column) != sampled, column.0 >= MOST_CANDIDATES / 2 && !names::is_id(name(column)))
-    });
-    columns.truncate(MOST_CANDIDATES);
-    columns.sort_unstable();
-    columns
-}
+pub type Tried = (Vec<usize>, Fit);
 
 impl Search {
-    fn new(
+    pub fn new(
         job: &Job,
         history: &HistorySample,
         evidence: &Evidence,
@@ -228,7 +67,7 @@ impl Search {
                 .filter(|_| history.rows.is_empty());
             let is_dated = source.map_or_else(
                 || history.is_dated(column),
-                |source| super::interval_columns::Profile::of(partitions, source).is_dated(),
+                |source| Profile::of(partitions, source).is_dated(),
             );
             Candidate {
                 column,
@@ -261,7 +100,7 @@ impl Search {
     }
 
     /// The only candidate, if no two of its rows overlap and scattered ones show it to return.
-    fn beyond_doubt(&self, evidence: &Evidence) -> Option<Choice> {
+    pub fn beyond_doubt(&self, evidence: &Evidence) -> Option<Choice> {
         let (only, fit) = (&self.candidates[0], self.fit(&[0]));
         let is_shown =
             evidence.extent != Extent::Scattered || (fit.returns >= SEVERAL && !only.is_dated);
@@ -277,7 +116,7 @@ impl Search {
         self.sightings.iter().any(|row| row.end.is_none())
     }
 
-    fn key(&self, places: &[usize]) -> Key {
+    pub fn key(&self, places: &[usize]) -> Key {
         Key(places
             .iter()
             .map(|&place| (self.candidates[place].column, self.candidates[place].joined_by.clone()))
@@ -285,7 +124,7 @@ impl Search {
     }
 
     /// Each column alone, and then wider keys for as long as rows overlap under the likeliest.
-    fn tried(&self) -> Vec<Tried> {
+    pub fn tried(&self) -> Vec<Tried> {
         let all = 0..self.candidates.len();
         let has_undated = self.candidates.iter().any(|candidate| !candidate.is_dated);
         let singles = all
@@ -333,7 +172,7 @@ impl Search {
     }
 
     /// Lower is likelier, by names and places alone: keys have an id in them, and come first.
-    fn likeliness(&self, key: &[usize]) -> (bool, Option<usize>, usize, Vec<usize>) {
+    pub fn likeliness(&self, key: &[usize]) -> (bool, Option<usize>, usize, Vec<usize>) {
         (
             !key.iter().any(|&place| self.candidates[place].is_named_as_id),
             key.last().copied(),
@@ -344,7 +183,7 @@ impl Search {
 
     /// Scattered rows hold few pairs of one key and many of different keys, so a column of numbers
     /// returns by chance more often than the key does. `tried` is in order of likeliness.
-    fn drop_chance_fits(&self, tried: &mut Vec<Tried>) {
+    pub fn drop_chance_fits(&self, tried: &mut Vec<Tried>) {
         // With partitions, a value that stays with its key returns as often, and only its few
         // collisions tell.
         let has_arrivals = self.has_arrivals();
@@ -369,7 +208,7 @@ impl Search {
 
     /// The likeliest key, unless another fits better by several rows. `tried` is in order of
     /// likeliness.
-    fn best<'t>(&self, tried: &'t [Tried]) -> &'t Tried {
+    pub fn best<'t>(&self, tried: &'t [Tried]) -> &'t Tried {
         let mut best = &tried[0];
         for other in tried {
             let is_wider = best.0.iter().all(|place| other.0.contains(place));
@@ -413,7 +252,7 @@ impl Search {
             && wide.links >= narrow.links
     }
 
-    fn is_rival(&self, other: &Tried, best: &Tried) -> bool {
+    pub fn is_rival(&self, other: &Tried, best: &Tried) -> bool {
         if best.0.iter().all(|place| other.0.contains(place)) {
             return other.0.len() > best.0.len()
                 && self.resolves_overlaps(other, best)
@@ -454,50 +293,14 @@ impl Search {
             && other.1.overlaps <= best.1.overlaps
     }
 
-    fn fit(&self, key: &[usize]) -> Fit {
+    pub fn place_of(&self, column: Column) -> Option<usize> {
+        self.candidates.iter().position(|candidate| candidate.column == column)
+    }
+
+    pub fn fit(&self, key: &[usize]) -> Fit {
         let hash =
             |index: usize| mix(key.iter().map(|&place| self.candidates[place].hashes[index]));
-        // The low bits are a row's place, and the rest stand for its key.
-        let places = self.sightings.len().next_power_of_two() as u64 - 1;
-        let mut keyed: Vec<u64> =
-            (0..self.sightings.len()).map(|index| hash(index) & !places | index as u64).collect();
-        keyed.sort_unstable();
-        let (mut fit, mut group) = (Fit::default(), Vec::new());
-        for same in keyed.chunk_by(|a, b| a ^ b <= places).filter(|same| same.len() > 1) {
-            group.clear();
-            group.extend(same.iter().map(|entry| self.sightings[(entry & places) as usize]));
-            // Copies of a row are a fault, and no sign of a wider key.
-            group.dedup_by(|row, before| {
-                fit.copies +=
-                    usize::from(row == before && (row.end.is_some() || self.counts_repeats));
-                row == before
-            });
-            count_stored(&group, &mut fit);
-            for [before, row] in group.array_windows() {
-                fit.overlaps += usize::from(self.counts_repeats && before.start == row.start);
-            }
-            let mut last_date = group[0].start;
-            for row in group.iter().filter(|row| row.end.is_none()) {
-                fit.returns += usize::from(row.start > last_date);
-                last_date = row.start;
-            }
-        }
-        fit
-    }
-}
-
-fn count_stored(group: &[Sighting], fit: &mut Fit) {
-    let mut versions = group
-        .iter()
-        .filter_map(|row| Some((row.start, row.end?)))
-        .filter(|(start, end)| start <= end);
-    let Some((mut last_start, mut furthest)) = versions.next() else { return };
-    for (start, end) in versions {
-        fit.returns += usize::from(start > last_start);
-        fit.overlaps += usize::from(start < furthest || start == last_start);
-        fit.links +=
-            usize::from(start > last_start && (0..=Instant::DAY).contains(&(start - furthest)));
-        (last_start, furthest) = (start, furthest.max(end));
+        Fit::of(&self.sightings, hash, self.counts_repeats)
     }
 }
 
