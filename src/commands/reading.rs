@@ -10,6 +10,17 @@ use crate::source::{Interest, Need, OnDates, Progress};
 use crate::table::{Instant, KeyId};
 use crate::words::{Result, Text};
 
+/// Which of the rows that are valid at some times are loaded.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    /// All, to be printed whole.
+    Valid,
+    /// All, to be compared.
+    Compared,
+    /// To be compared, less those that are valid at all the times.
+    Changing,
+}
+
 impl OpenTable {
     /// Loads the rows that are valid at a time.
     pub(crate) fn load_as_of(
@@ -18,7 +29,7 @@ impl OpenTable {
         terms: &Terms,
         progress: &Progress,
     ) -> Result<Dataset> {
-        self.load_at([when], terms, false, progress)
+        self.load_at([when], terms, Wanted::Valid, progress)
     }
 
     /// Loads the rows in which two times can differ.
@@ -28,20 +39,19 @@ impl OpenTable {
         terms: &Terms,
         progress: &Progress,
     ) -> Result<Dataset> {
-        let changing = self.load_at(times, terms, true, progress)?;
+        let changing = self.load_at(times, terms, Wanted::Changing, progress)?;
         if !changing.lacks_steady_rows(times) {
             return Ok(changing);
         }
         drop(changing);
-        self.load_at(times, terms, false, progress)
+        self.load_at(times, terms, Wanted::Compared, progress)
     }
 
-    /// With `skips_steady`, rows that are valid at all the times are passed over.
     fn load_at<const N: usize>(
         self: &Arc<Self>,
         times: [When; N],
         terms: &Terms,
-        skips_steady: bool,
+        wanted: Wanted,
         progress: &Progress,
     ) -> Result<Dataset> {
         let (convention, is_in_doubt) =
@@ -53,7 +63,7 @@ impl OpenTable {
             times.map(When::bounds).map(|(first, last)| (last, first - latest, first - soonest));
         // What happened to a key shows only in its whole chain.
         let needs_all = !terms.happenings.is_empty();
-        let skips_steady = skips_steady && !is_in_doubt && !needs_all;
+        let skips_steady = wanted == Wanted::Changing && !is_in_doubt && !needs_all;
         let focus = OnDates(move |start: Instant, end: Instant| {
             let (mut is_wanted, mut is_steady) = (needs_all, skips_steady);
             for (last_start, maybe_after, surely_after) in bounds {
@@ -63,8 +73,11 @@ impl OpenTable {
             Interest { keeps: is_wanted & !is_steady, traces: is_steady }
         });
         // A diff prints no dates, and takes each key from the index.
-        let need =
-            if N > 1 && terms.is_empty() { Need::Attributes(&focus) } else { Need::Stored(&focus) };
+        let need = if wanted != Wanted::Valid && terms.is_empty() {
+            Need::Attributes(&focus)
+        } else {
+            Need::Stored(&focus)
+        };
         let dataset = self.load(need, progress)?;
         times.into_iter().try_for_each(|when| dataset.confirm_answerable(when))?;
         Ok(dataset)

@@ -228,10 +228,9 @@ impl<'a> Scanner<'a> {
         times: Times,
         line: impl Fn(usize) -> u32,
     ) -> Found {
-        let count = facts.len();
-        let placed = |(record, facts): (Record<'r>, &Facts)| {
-            (record, facts.at(record.start - records.start))
-        };
+        let (count, first) = (facts.len(), records.start);
+        let placed =
+            move |(record, facts): (Record<'r>, &Facts)| (record, facts.at(record.start - first));
         let are_first_lines = (0..count).all(|index| line(index) as usize == index + 1);
         Found {
             packed: self.pack(records.iter().zip(facts).map(placed), records.span().len()),
@@ -285,22 +284,23 @@ impl<'a> Scanner<'a> {
         end: usize,
     ) -> Vec<PackedRow> {
         let tracked = Column::runs(self.job.schema.tracked());
-        let (mut rows, mut joined) = (Vec::with_capacity(records.len() + 1), Vec::new());
-        rows.extend(records.map(|(record, facts)| {
-            let digest = xxh3_64(match tracked.as_slice() {
-                [run] => record.fields(run.clone()),
-                runs => {
-                    joined.clear();
-                    for run in runs {
-                        joined.extend_from_slice(record.fields(run.clone()));
-                        joined.push(b',');
-                    }
-                    &joined
+        let mut rows = Vec::with_capacity(records.len() + 1);
+        if let [Range { start, end }] = tracked[..] {
+            rows.extend(records.map(move |(record, facts)| PackedRow {
+                digest: xxh3_64(record.fields(start..end)),
+                facts,
+            }));
+        } else {
+            let mut joined = Vec::new();
+            rows.extend(records.map(|(record, facts)| {
+                joined.clear();
+                for run in &tracked {
+                    joined.extend_from_slice(record.fields(run.clone()));
+                    joined.push(b',');
                 }
-            });
-
-            PackedRow { digest, facts }
-        }));
+                PackedRow { digest: xxh3_64(&joined), facts }
+            }));
+        }
         rows.push(PackedRow { digest: 0, facts: Facts::default().at(end) });
         rows
     }

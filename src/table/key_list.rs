@@ -42,14 +42,19 @@ impl Keys {
         let lengths = spans.iter().map(|span| span.end - span.start);
         let (total, longest) = (lengths.clone().sum::<u32>(), lengths.clone().max().unwrap_or(0));
         let (mut bytes, mut at) = (vec![0; total as usize + WINDOW], 0);
-        for span in spans {
-            let (from, length) = (&text[span.start as usize..], (span.end - span.start) as usize);
+        let last_start = spans.iter().map(|span| span.start as usize).max().unwrap_or(0);
+        if longest as usize <= WINDOW && last_start + WINDOW <= text.len() {
             // Copying a whole window needs no call. The next key overwrites what is too much.
-            match from.first_chunk::<WINDOW>().filter(|_| length <= WINDOW) {
-                Some(window) => bytes[at..at + WINDOW].copy_from_slice(window),
-                None => bytes[at..at + length].copy_from_slice(&from[..length]),
+            for span in spans {
+                bytes[at..][..WINDOW].copy_from_slice(&text[span.start as usize..][..WINDOW]);
+                at += (span.end - span.start) as usize;
             }
-            at += length;
+        } else {
+            for span in spans {
+                let key = &text[span.start as usize..span.end as usize];
+                bytes[at..at + key.len()].copy_from_slice(key);
+                at += key.len();
+            }
         }
         let mut bounds = Vec::new();
         if total as usize != longest as usize * spans.len() {
@@ -105,17 +110,17 @@ impl Keys {
         cut(bytes, span.end - from)
     }
 
-    /// Calls `visit` with each key's position and [`Keys::window`].
+    /// Each key's bytes from `depth` on, if all have one length and reach that far. Bytes of the
+    /// next key may follow its own.
     #[inline(always)]
-    pub fn each_window(&self, depth: usize, mut visit: impl FnMut(usize, u128)) {
-        let Some(length) = self.one_length().filter(|length| *length > depth) else {
-            return (0..self.count).for_each(|at| visit(at, self.window(at, depth)));
-        };
-        for position in 0..self.count {
-            if let Some(window) = self.bytes[depth + position * length..].first_chunk() {
-                visit(position, cut(*window, length - depth));
-            }
-        }
+    pub fn uncut_windows(&self, depth: usize) -> Option<impl Iterator<Item = &[u8; WINDOW]>> {
+        let length = self.one_length().filter(|length| *length > depth)?;
+        Some(self.bytes[depth..].array_windows().step_by(length).take(self.count))
+    }
+
+    /// The bits of a window at `depth` that the longest key fills.
+    pub fn within_longest(&self, depth: usize) -> u128 {
+        cut([u8::MAX; WINDOW], self.longest.saturating_sub(depth))
     }
 
     /// Asks for what says where a key is, ahead of [`Keys::warm`].

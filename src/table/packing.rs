@@ -33,7 +33,8 @@ impl Default for Survey {
 }
 
 impl Survey {
-    pub fn of(windows: &[u128], longest: usize) -> Survey {
+    #[inline(always)]
+    pub fn of(windows: impl Iterator<Item = u128>, longest: usize) -> Survey {
         dispatch!(Level::baseline(), simd => {
             let [mut below, mut lowest, mut highest] = [u8::MAX, u8::MAX, 0].map(|byte| u8x16::splat(simd, byte));
             for window in windows {
@@ -70,6 +71,8 @@ pub struct Packing {
     pub depth: usize,
     /// How many numbers there can be.
     pub count: u64,
+    /// The depth past which no byte counts.
+    reach: usize,
     /// The depth at which keys with one number may still differ.
     pub unread: Option<usize>,
 }
@@ -103,17 +106,24 @@ impl Packing {
         }
         let reach = depth + first + digits;
         let unread = (survey.longest > reach).then_some(reach);
-        Box::new(Packing { worth, depth: depth + first, count, unread })
+        Box::new(Packing {
+            worth,
+            depth: depth + first,
+            count,
+            reach: reach.min(survey.longest),
+            unread,
+        })
     }
 
     /// The number of a key, given its window at this packing's depth.
     #[inline(always)]
-    pub fn number(&self, window: u128) -> u32 {
-        let [a, b, c, d, e, f, g, h] = &self.worth;
-        let worth = |worth: &[u32; 256], digit: u32| {
-            worth[usize::from((window as u64 >> (8 * digit)) as u8)]
-        };
-        (worth(a, 0) + worth(b, 1) + worth(c, 2) + worth(d, 3))
-            + (worth(e, 4) + worth(f, 5) + worth(g, 6) + worth(h, 7))
+    pub fn number(&self, window: &[u8; WINDOW]) -> u32 {
+        let worth = |(worth, byte): (&[u32; 256], &u8)| worth[usize::from(*byte)];
+        self.worth.iter().zip(window).map(worth).sum()
+    }
+
+    /// Whether bytes past the end of a key of this length add nothing to its number.
+    pub fn ignores_bytes_after(&self, length: usize) -> bool {
+        length >= self.reach
     }
 }

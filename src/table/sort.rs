@@ -109,15 +109,21 @@ fn window_of(rows: &Rows, entry: Entry, depth: usize) -> u128 {
 
 #[inline(never)]
 fn survey_chunk(chunk: &Chunk, depth: usize) -> Survey {
-    let mut windows = vec![0; chunk.len()];
-    chunk.keys.each_window(depth, |position, window| windows[position] = window);
-    Survey::of(&windows, chunk.keys.longest())
+    let keys = &chunk.keys;
+    let Some(windows) = keys.uncut_windows(depth) else {
+        return Survey::of(
+            (0..chunk.len()).map(|position| keys.window(position, depth)),
+            keys.longest(),
+        );
+    };
+    let within = keys.within_longest(depth);
+    Survey::of(windows.map(|window| u128::from_le_bytes(*window) & within), keys.longest())
 }
 
 fn survey(rows: &Rows, entries: &[Entry], depth: usize) -> Survey {
-    let windows: Vec<u128> = entries.iter().map(|&entry| window_of(rows, entry, depth)).collect();
+    let windows = entries.iter().map(|&entry| window_of(rows, entry, depth));
     let longest = entries.iter().map(|&entry| rows.key(id(entry)).0.len()).max();
-    Survey::of(&windows, longest.unwrap_or(0))
+    Survey::of(windows, longest.unwrap_or(0))
 }
 
 /// Gives each row a bucket by the first bits of its number. Keys are seldom spread evenly over
@@ -138,7 +144,8 @@ impl<'a> Dealer<'a> {
         let mut counts = vec![0_usize; 1 << bits];
         for chunk in &rows.chunks {
             for position in (0..chunk.len()).step_by((total / buckets / 16).max(1)) {
-                let number = packing.number(chunk.keys.window(position, packing.depth));
+                let number =
+                    packing.number(&chunk.keys.window(position, packing.depth).to_le_bytes());
                 counts[(number >> shift) as usize] += 1;
             }
         }
@@ -166,14 +173,24 @@ impl<'a> Dealer<'a> {
     #[inline(never)]
     fn number(&self, chunk: &Chunk, dealt: &mut [(u32, u16)]) {
         let (packing, bucket_of, shift) = (self.packing, &self.bucket_of[..], self.shift);
-        chunk.keys.each_window(
-            packing.depth,
-            #[inline(always)]
-            |position, window| {
-                let number = packing.number(window);
-                dealt[position] = (number, bucket_of[(number >> shift) as usize]);
-            },
-        );
+        let deal = |window: &[u8; WINDOW]| {
+            let number = packing.number(window);
+            (number, bucket_of[(number >> shift) as usize])
+        };
+        let keys = &chunk.keys;
+        match keys
+            .uncut_windows(packing.depth)
+            .filter(|_| packing.ignores_bytes_after(keys.longest()))
+        {
+            Some(windows) => {
+                dealt.iter_mut().zip(windows).for_each(|(slot, window)| *slot = deal(window))
+            }
+            None => {
+                for (position, slot) in dealt.iter_mut().enumerate() {
+                    *slot = deal(&keys.window(position, packing.depth).to_le_bytes());
+                }
+            }
+        }
     }
 
     /// Fills `rest` bucket by bucket, each in the order of reading. Returns their sizes.
@@ -303,7 +320,10 @@ fn refine(rows: &Rows, entries: &mut [Entry], depth: usize) {
     }
     let packing = Packing::from_depth(depth, |at| survey(rows, entries, at));
     for entry in entries.iter_mut() {
-        *entry = entry_of(packing.number(window_of(rows, *entry, packing.depth)), id(*entry));
+        *entry = entry_of(
+            packing.number(&window_of(rows, *entry, packing.depth).to_le_bytes()),
+            id(*entry),
+        );
     }
     if entries.len() >= MANY {
         entries.par_sort_unstable()

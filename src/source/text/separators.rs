@@ -102,18 +102,13 @@ impl Separators {
                 (separators, newlines) = (separators & !inside, newlines & !inside);
             }
             records += newlines.count_ones() as usize;
-            // Writing eight at a time, needed or not, spares a mispredicted branch per word.
-            let found = separators.count_ones() as usize;
-            for eight in positions[count..count + 64].as_chunks_mut::<8>().0 {
-                for position in eight {
-                    *position = base + separators.trailing_zeros();
-                    separators &= separators.wrapping_sub(1);
-                }
-                if separators == 0 {
-                    break;
-                }
+            let room = &mut positions[count..count + 64];
+            if has_compress(simd) {
+                write_compressed(simd, separators, base, room);
+            } else {
+                write_one_by_one(separators, base, room);
             }
-            count += found;
+            count += separators.count_ones() as usize;
         }
         (self.count, self.records, self.regular) =
             (count, records, irregular | state.inside | unusual.to_bitmask() == 0);
@@ -123,6 +118,44 @@ impl Separators {
     pub fn all_have(&self, width: usize, text: &[u8]) -> bool {
         let mut record_ends = self.positions().iter().skip(width - 1).step_by(width);
         self.count == self.records * width && record_ends.all(|&end| text[end as usize] == b'\n')
+    }
+}
+
+/// Whether the processor gathers the chosen bytes of a word in one instruction.
+#[inline(always)]
+fn has_compress<S: Simd>(simd: S) -> bool {
+    match simd.level() {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Level::Avx512(_) => true,
+        _ => false,
+    }
+}
+
+/// Writes the places of the bits that are set, counted from `base`, and may write more after them.
+#[inline(always)]
+fn write_compressed<S: Simd>(simd: S, bits: u64, base: u32, room: &mut [u32]) {
+    let places =
+        u8x64::from_fn(simd, |place| place as u8).compress(mask8x64::from_bitmask(simd, bits));
+    let sixteens = places.as_array().as_chunks::<16>().0.iter().zip(room.as_chunks_mut::<16>().0);
+    for (index, (places, room)) in sixteens.enumerate() {
+        *room = places.map(|place| base + u32::from(place));
+        if bits.count_ones() as usize <= 16 * (index + 1) {
+            break;
+        }
+    }
+}
+
+/// The same. Writing eight at a time, needed or not, spares a mispredicted branch per word.
+#[inline(always)]
+fn write_one_by_one(mut bits: u64, base: u32, room: &mut [u32]) {
+    for eight in room.as_chunks_mut::<8>().0 {
+        for position in eight {
+            *position = base + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
     }
 }
 
@@ -145,6 +178,17 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(2000))]
+
+        #[test]
+        fn both_ways_write_the_same_places(bits in any::<u64>(), more in any::<u64>(), base in 0..1000_u32) {
+            for bits in [0, bits & more, bits, bits | more, u64::MAX] {
+                let expected: Vec<u32> = (0..64).filter(|bit| bits >> bit & 1 == 1).map(|bit| base + bit).collect();
+                let [mut compressed, mut one_by_one] = [[0; 64]; 2];
+                dispatch!(Level::new(), simd => write_compressed(simd, bits, base, &mut compressed));
+                write_one_by_one(bits, base, &mut one_by_one);
+                prop_assert_eq!([&compressed[..expected.len()], &one_by_one[..expected.len()]], [&expected; 2]);
+            }
+        }
 
         #[test]
         fn both_paths_agree_with_the_csv_crate(
