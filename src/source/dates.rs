@@ -215,3 +215,34 @@ impl DateReader<'_> {
         end
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::records::Records;
+    use super::super::text::Separators;
+    use super::*;
+
+    const DATE: &str = "2024-03-0[12]|20240301|2024-03-01 10:00:00|1800-01-01|2098-12-3[01]|\
+                        2199-12-31|9999-12-31|2024-13-01|NULL|";
+
+    proptest! {
+        #[test]
+        fn plain_days_are_read_as_any_other_date_is(dates in prop::collection::vec((DATE, DATE), 1..12)) {
+            let text: String = dates.iter().map(|(start, end)| format!("k,{start},{end}\n")).collect();
+            let (text, mut found) = (text.as_bytes(), Separators::default());
+            found.find(text);
+            let rows = Records { text, start: 0, separators: found.positions(), width: 3, has_no_nul: true };
+            let read = |open_end| {
+                let (reader, mut tally) = (DateReader { dates: DateReading::default(), open_end }, Tally::default());
+                let (facts, times) = reader.intervals(rows, |row| row as u32, &mut tally);
+                let each: Vec<_> = facts.iter().map(|own| (times.unpack(*own), own.marks())).collect();
+                tally.open_ends.sort_unstable();
+                (each, tally.last_start, tally.open_ends, tally.bad_date.map(|bad| bad.place.line))
+            };
+            // A marker of the table's own sends every row the careful way.
+            prop_assert_eq!(read(None), read(Some("never")));
+        }
+    }
+}

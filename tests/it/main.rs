@@ -23,6 +23,7 @@ mod sandbox;
 #[cfg(unix)]
 mod terminal;
 mod traps;
+mod typed_files;
 mod warehouse_files;
 #[cfg(unix)]
 mod writes;
