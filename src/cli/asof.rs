@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use super::args::TablePath;
 use super::context::Context;
 use super::output::Output;
-use crate::commands::{OpenTable, Scope};
+use crate::commands::OpenTable;
 use crate::job::typed;
 use crate::query::{Terms, When};
 
@@ -45,7 +45,7 @@ impl Filter {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let opened = OpenTable::new(context.locate(&args.table)?, Scope::History)?;
+    let opened = OpenTable::new(context.locate(&args.table)?)?;
     let when = typed_time(&args.when, &opened, context)?;
     let terms = args.filter.terms(&opened)?;
     let dataset = ManuallyDrop::new(opened.load_as_of(when, &terms, &context.meter.progress)?);

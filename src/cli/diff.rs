@@ -6,7 +6,7 @@ use super::args::TablePath;
 use super::asof::{Filter, typed_time};
 use super::context::Context;
 use super::output::Output;
-use crate::commands::{OpenTable, Scope};
+use crate::commands::OpenTable;
 use crate::sink::Form;
 use crate::words::Result;
 
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Result<()> {
-    let opened = OpenTable::new(context.locate(&args.table)?, Scope::History)?;
+    let opened = OpenTable::new(context.locate(&args.table)?)?;
     let (from, to) =
         (typed_time(&args.from, &opened, context)?, typed_time(&args.to, &opened, context)?);
     let terms = args.filter.terms(&opened)?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Dataset, OpenTable, Scope, glimpse};
+use super::{Dataset, OpenTable, glimpse};
 use crate::source::{Location, Need, OnKey, Progress};
 use crate::table::{Column, Key, key};
 use crate::words::Result;
@@ -19,7 +19,7 @@ impl Dataset {
         progress: &Progress,
         meanwhile: impl FnOnce(Dataset),
     ) -> Result<Dataset> {
-        let opened = OpenTable::new(location, Scope::Whole)?;
+        let opened = OpenTable::new(location)?;
         opened.confirm_not_emptied()?;
         if glimpse::estimated_rows(&opened.files.history) >= WORTH_A_FIRST_LOOK {
             meanwhile(opened.first_keys(progress)?);

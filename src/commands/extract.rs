@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Dataset, OpenTable, Report, Scope};
+use super::{Dataset, OpenTable, Report};
 use crate::check::causes::extract;
 use crate::job::Feed;
 use crate::source::{Need, Progress};
@@ -47,7 +47,7 @@ impl Dataset {
         settings.key = self.table().schema.names(&self.table().schema.key);
         let last_change = self.tally.last_start.unwrap_or(Instant::UNKNOWN);
         let day_after = (self.zone().day(last_change) + 1).start();
-        let opened = OpenTable::open(location, Scope::Whole, Some(day_after))?;
+        let opened = OpenTable::open(location, Some(day_after))?;
         let dataset = opened.load(Need::Everything, &Progress::default())?;
         dataset.confirm_aligned()?;
         let schema = &dataset.table().schema;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use rayon::prelude::*;
 
 use super::report::ranges;
-use super::{Allow, Dataset, NewHistory, OpenTable, Scope, causes};
+use super::{Allow, Dataset, NewHistory, OpenTable, causes};
 use crate::check::{Audit, Kind, faults};
 use crate::job::{Feed, Runs, Starts, typed};
 use crate::merge::{KeyRewrite, Lens, Rewrite, RunId, Step, Totals, cadence};
@@ -37,7 +37,7 @@ impl Night {
         let (first, last) = date.map_or(Ok((yesterday.start(), yesterday.end())), |text| {
             typed::partitions(text, settings)
         })?;
-        let opened = OpenTable::open(location, Scope::History, Some(first))?;
+        let opened = OpenTable::open(location, Some(first))?;
         if opened.files.location.settings.partitions.is_empty() {
             return Err(say::no_partitions());
         }

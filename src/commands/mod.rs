@@ -45,7 +45,7 @@ pub use guards::Allow;
 pub use in_place::InPlace;
 pub use merge::Night;
 pub use new_history::NewHistory;
-pub use open::{OpenTable, Scope};
+pub use open::OpenTable;
 pub use queries::Record;
 pub use report::Report;
 pub use revise::{Goal, Revision};
@@ -80,8 +80,7 @@ impl Dataset {
     }
 
     pub(crate) fn load(location: Location, need: Need, progress: &Progress) -> Result<Dataset> {
-        let scope = if need.is_of_everything() { Scope::Whole } else { Scope::History };
-        OpenTable::new(location, scope)?.load(need, progress)
+        OpenTable::new(location)?.load(need, progress)
     }
 
     pub(crate) fn table(&self) -> &Table {

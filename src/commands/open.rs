@@ -9,27 +9,13 @@ use crate::infer::{self, Dating, Evidence, Layout, Learned, Paths};
 use crate::job::{Job, typed};
 use crate::merge::{Known, Zipper};
 use crate::source::{
-    self, Input, Loaded, Location, Need, Partition, PartitionColumns, Pick, Progress, Sample,
-    TableFiles,
+    self, Loaded, Location, Need, Partition, PartitionColumns, Pick, Progress, Sample, TableFiles,
 };
 use crate::table::{Instant, Zone};
 use crate::words::{Ask, Result, Text, commands as say, job};
 
 /// The first rows of a partition that are looked at, whichever keys they have.
 const HEAD_ROWS: u64 = 256;
-
-/// So many values of columnar files, at about 12 bytes each, are kept from the sample for the load.
-/// Beyond half a gibibyte, decoding twice costs less than the memory.
-const MOST_VALUES_KEPT: u64 = 44 << 20;
-
-/// How much of a table is about to be loaded. It changes nothing that is learned.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// The history and all the partitions.
-    Whole,
-    /// The history and a few partitions at most, or all of them if there is no history.
-    History,
-}
 
 /// A table's files and its job, before any row is loaded.
 pub struct OpenTable {
@@ -42,16 +28,12 @@ pub struct OpenTable {
 }
 
 impl OpenTable {
-    pub fn new(location: Location, scope: Scope) -> Result<Arc<OpenTable>> {
-        OpenTable::open(location, scope, None)
+    pub fn new(location: Location) -> Result<Arc<OpenTable>> {
+        OpenTable::open(location, None)
     }
 
     /// With `tonight`, the history need not exist yet, and a lone file with no day has that one.
-    pub(super) fn open(
-        location: Location,
-        scope: Scope,
-        tonight: Option<Instant>,
-    ) -> Result<Arc<OpenTable>> {
+    pub(super) fn open(location: Location, tonight: Option<Instant>) -> Result<Arc<OpenTable>> {
         let mut files = TableFiles::open_history(location, tonight.is_some())?;
         let mut glimpse = Glimpse::of(&mut files)?;
         files.open_partitions(glimpse.as_ref().and_then(Glimpse::last_start))?;
@@ -90,7 +72,7 @@ impl OpenTable {
             known,
             unjoined: Vec::new(),
         };
-        let evidence = evidence(&files, &layout, first_look, scope)?;
+        let evidence = evidence(&files, &layout, first_look)?;
         let is_sampled_whole = evidence.extent == Extent::Whole;
         let learned = infer::learn(&layout, evidence, &files.location.settings)?;
         let is_unaligned = learned.trial.as_ref().is_some_and(proof::is_unaligned);
@@ -225,12 +207,7 @@ fn known(files: &TableFiles, layout: &Layout) -> Result<Known> {
 }
 
 /// Takes the sample that the first look shows to be needed.
-fn evidence(
-    files: &TableFiles,
-    layout: &Layout,
-    mut first_look: Evidence,
-    scope: Scope,
-) -> Result<Evidence> {
+fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Result<Evidence> {
     let zone = Some(layout.convention.zone);
     let stored_rows = estimated_rows(&files.history);
     let rows =
@@ -252,25 +229,13 @@ fn evidence(
         if extent == Extent::Scattered {
             return Ok(first_look);
         }
-        let taken = sample(files, layout, &first_look, extent, scope)?;
+        let taken = sample(files, layout, &first_look, extent)?;
         match sampling::miss(layout, &taken, settings)? {
             None => return Ok(taken),
-            Some(Miss::Computed) => {
-                return sample(files, layout, &first_look, Extent::Whole, scope);
-            }
+            Some(Miss::Computed) => return sample(files, layout, &first_look, Extent::Whole),
             Some(Miss::NoKey(column)) => first_look.unjoined.push(column),
         }
     }
-}
-
-/// Whether the history and the partitions keep what is decoded for the sample.
-fn keeps_decoded(files: &TableFiles, scope: Scope) -> [bool; 2] {
-    let values = |input: &Input| input.source.estimated_rows().saturating_mul(input.width() as u64);
-    let stored = files.history.iter().map(values).fold(0, u64::saturating_add);
-    let partitions = files.partitions.iter().map(|partition| values(&partition.input));
-    let all = partitions.fold(stored, u64::saturating_add);
-    let loads_partitions = scope == Scope::Whole || files.history.is_empty();
-    [stored <= MOST_VALUES_KEPT, loads_partitions && all <= MOST_VALUES_KEPT]
 }
 
 fn sample(
@@ -278,18 +243,13 @@ fn sample(
     layout: &Layout,
     first_look: &Evidence,
     extent: Extent,
-    scope: Scope,
 ) -> Result<Evidence> {
     let (zone, stored_rows) = (Some(layout.convention.zone), estimated_rows(&files.history));
     let (pick, of_partitions) = match &extent {
         Extent::Scattered | Extent::Whole => (Pick::All, Pick::All),
         Extent::KeysEnding { column, ending, source } => {
             let place = layout.schema.file_order.iter().position(|own| own == column);
-            let [of_history, of_partitions] = keeps_decoded(files, scope);
-            (
-                Pick::Ending { ending, column: place, keeps_decoded: of_history },
-                Pick::Ending { ending, column: *source, keeps_decoded: of_partitions },
-            )
+            (Pick::Ending { ending, column: place }, Pick::Ending { ending, column: *source })
         }
     };
     let is_glimpsed_whole = extent == Extent::Whole && stored_rows <= sampling::WHOLE_TABLE_ROWS;

@@ -47,7 +47,7 @@ pub enum Need<'a> {
 
 impl Need<'_> {
     /// Whether every row of every file is loaded.
-    pub fn is_of_everything(&self) -> bool {
+    fn is_of_everything(&self) -> bool {
         matches!(self, Need::Everything | Need::Browsing | Need::Verdict)
     }
 }

@@ -25,8 +25,6 @@ pub enum Pick<'a> {
     Ending {
         ending: &'a str,
         column: Option<usize>,
-        /// Whether a columnar file is to keep what it decodes, for a load that follows.
-        keeps_decoded: bool,
     },
 }
 
@@ -112,7 +110,7 @@ impl Sample {
     }
 
     fn is_picked(&self, row: &[Cell], pick: Pick) -> bool {
-        let Pick::Ending { ending, column, .. } = pick else { return true };
+        let Pick::Ending { ending, column } = pick else { return true };
         let cells = column.map_or(row, |column| &row[column..=column]);
         cells.iter().any(|cell| self.value(*cell).is_some_and(|value| value.ends_with(ending)))
     }

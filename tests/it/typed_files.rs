@@ -44,7 +44,7 @@ fn table(seed: u64) -> Table {
         _ => (DataType::Utf8, |key| format!("shop \"north\", no. {key}")),
     };
     let date_type = if seed % 4 == 3 { DataType::Utf8 } else { DataType::Date32 };
-    let open_end = (seed % 2 == 0).then(|| "9999-12-31".to_owned());
+    let open_end = seed.is_multiple_of(2).then(|| "9999-12-31".to_owned());
     let (mut partitions, mut history) = (vec![Vec::new(); DAYS as usize], Vec::<Row>::new());
     for own in 0..KEYS {
         let mut is_stored = false;

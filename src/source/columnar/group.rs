@@ -47,7 +47,7 @@ impl Group {
     }
 
     fn decode_again(self: &Arc<Self>) -> Option<Vec<RecordBatch>> {
-        let batches = self.batches().ok()?.map(|batch| Some(batch.ok()?.compacted().values));
+        let batches = self.batches().ok()?.map(|batch| Some(compacted(batch.ok()?.values)));
         batches.collect::<Option<_>>().filter(|_| self.content.is_unchanged())
     }
 }
@@ -61,15 +61,14 @@ impl Batch {
             batches.as_ref()?.get(number).cloned()
         }
     }
+}
 
-    /// The same, without the pages that no value needs: short texts are within their views.
-    pub fn compacted(self) -> Batch {
-        let compact = |column: &ArrayRef| match column.as_string_view_opt() {
-            Some(texts) if texts.total_buffer_bytes_used() == 0 => Arc::new(texts.gc()),
-            _ => column.clone(),
-        };
-        let columns = self.values.columns().iter().map(compact).collect();
-        let values = RecordBatch::try_new(self.values.schema(), columns).unwrap_or(self.values);
-        Batch { values, ..self }
-    }
+/// The same values without the pages that none of them needs: short texts are within their views.
+fn compacted(values: RecordBatch) -> RecordBatch {
+    let compact = |column: &ArrayRef| match column.as_string_view_opt() {
+        Some(texts) if texts.total_buffer_bytes_used() == 0 => Arc::new(texts.gc()),
+        _ => column.clone(),
+    };
+    let columns = values.columns().iter().map(compact).collect();
+    RecordBatch::try_new(values.schema(), columns).unwrap_or(values)
 }

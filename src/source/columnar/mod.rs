@@ -13,7 +13,7 @@ mod print;
 mod search;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use ::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use arrow::array::RecordBatch;
@@ -46,10 +46,7 @@ pub struct ColumnarFile {
     names: Option<Vec<String>>,
     width: usize,
     rows: u64,
-
     budget: Arc<Budget>,
-    /// What the search for a sample decoded, which the load that follows need not decode again.
-    decoded: Mutex<Vec<Batch>>,
 }
 
 impl ColumnarFile {
@@ -101,9 +98,7 @@ impl ColumnarFile {
             width: names.len(),
             names: (!is_positional).then_some(names),
             rows: opened.rows,
-
             budget: options.budget.clone(),
-            decoded: Mutex::default(),
         })
     }
 
@@ -114,11 +109,6 @@ impl ColumnarFile {
             let before = batch.rows_before;
             Ok((before, work(batch).map_err(|error| error.after_lines(before))?))
         };
-        let decoded =
-            std::mem::take(&mut *self.decoded.lock().unwrap_or_else(PoisonError::into_inner));
-        if !decoded.is_empty() {
-            return decoded.into_par_iter().map(|batch| Ok(numbered(Ok(batch))?.1)).collect();
-        }
         let groups = Group::all(&self.format, &self.content);
         // With few groups, one thread decodes each while the others print what it has decoded.
         let has_threads_to_spare = groups.len() < 2 * rayon::current_num_threads();
@@ -191,7 +181,7 @@ impl Source for ColumnarFile {
                 Ok(records)
             }
             Pick::All => Ok(self.map_batches(|batch| print(&batch.values))?.concat()),
-            Pick::Ending { ending, column, keeps_decoded } => {
+            Pick::Ending { ending, column } => {
                 let field = column.and_then(|column| shape.take[column].field());
                 let chosen = |batch: &RecordBatch| {
                     guarded(|| {
@@ -199,14 +189,7 @@ impl Source for ColumnarFile {
                         Ok(arrow::compute::filter_record_batch(batch, &is_found)?)
                     })
                 };
-
-                let found = self.map_batches(|batch| {
-                    Ok((print(&chosen(&batch.values)?)?, keeps_decoded.then(|| batch.compacted())))
-                })?;
-                let (records, decoded): (Vec<Vec<u8>>, Vec<_>) = found.into_iter().unzip();
-                *self.decoded.lock().unwrap_or_else(PoisonError::into_inner) =
-                    decoded.into_iter().flatten().collect();
-                Ok(records.concat())
+                Ok(self.map_batches(|batch| print(&chosen(&batch.values)?))?.concat())
             }
         }
     }

@@ -30,7 +30,7 @@ impl TextFile {
         let records = |start: u64| -> Result<Vec<u8>, Stop> {
             let text = lines_within(&reader, body, start..start + length.min(stride))
                 .map_or_else(|_| Default::default(), |(text, _)| text);
-            let chosen = if let Pick::Ending { ending, column, .. } = pick {
+            let chosen = if let Pick::Ending { ending, column } = pick {
                 let field = column.and_then(|column| shape.take[column].field());
                 lines_with(&text, ending, field, syntax)
             } else {
