@@ -1,5 +1,6 @@
 //! Which keys a view lists. The next few are found at once; all of them, in the background.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant as Clock};
@@ -214,11 +215,15 @@ pub struct Listing {
     pub found: Option<Found>,
     task: Option<Task<Found>>,
     worker: Worker,
+    /// The last key that was asked about, and the nearest to it. A frame asks several times, and
+    /// where few keys are listed each search takes all its [`PATIENCE`].
+    nearest: Cell<Option<(KeyId, Option<KeyId>)>>,
 }
 
 impl Listing {
     pub fn new(query: Query, worker: Worker) -> Listing {
-        let mut listing = Listing { query, found: None, task: None, worker };
+        let mut listing =
+            Listing { query, found: None, task: None, worker, nearest: Cell::default() };
         listing.restart();
         listing
     }
@@ -234,6 +239,7 @@ impl Listing {
     fn restart(&mut self) {
         let (query, waits) = (self.query.clone(), self.worker.is_background());
         self.found = None;
+        self.nearest.take();
         self.task = (!self.is_everything()).then(|| {
             self.worker.start(move |progress, deliver| {
                 std::thread::sleep(if waits { SETTLE } else { Duration::ZERO });
@@ -246,6 +252,7 @@ impl Listing {
     fn collect(&mut self) {
         if let Some(found) = self.task.as_ref().and_then(Task::take) {
             (self.found, self.task) = (Some(found), None);
+            self.nearest.take();
         }
     }
 
@@ -294,7 +301,12 @@ impl Listing {
 
     /// The listed key that stands for `key`: itself, or else the next, or else the last.
     pub fn nearest(&self, key: KeyId) -> Option<KeyId> {
-        self.walk(key, Way::On).next().or_else(|| self.walk(key, Way::Back).next())
+        if let Some((_, nearest)) = self.nearest.get().filter(|(asked, _)| *asked == key) {
+            return nearest;
+        }
+        let nearest = self.walk(key, Way::On).next().or_else(|| self.walk(key, Way::Back).next());
+        self.nearest.set(Some((key, nearest)));
+        nearest
     }
 
     /// The keys that fill `height` lines with `current` among them, starting as near `top` as can
