@@ -164,6 +164,11 @@ impl Schema {
         &self.by_role.tracked
     }
 
+    /// Whether rows of one key with one digest are alike in every value.
+    pub fn tracks_every_column(&self) -> bool {
+        self.tracked().len() == self.values.len()
+    }
+
     /// Whether any column is carried or overwritten.
     pub fn has_untracked(&self) -> bool {
         self.by_role.has_untracked

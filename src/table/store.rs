@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::record::{self, Field};
 use super::{
@@ -136,6 +137,23 @@ impl Table {
     #[inline(always)]
     pub fn same_values(&self, a: RowId, b: RowId) -> bool {
         self.rows.get(a).digest == self.rows.get(b).digest
+    }
+
+    /// Whether the values of any of a key's rows pass a test. A partition's text may have been left
+    /// in its file, so a row that is stored too is looked at only in the history.
+    pub fn any_values(&self, key: KeyId, passes: impl Fn(RowId) -> bool) -> bool {
+        let rows = self.index.rows(key).iter().copied();
+        if !self.schema.tracks_every_column() {
+            return rows.into_iter().any(passes);
+        }
+        let is_stored = |row: &RowId| self.rows.origin(*row) == Origin::History;
+        if rows.clone().filter(is_stored).any(&passes) {
+            return true;
+        }
+        let digest = |row: RowId| self.rows.get(row).digest;
+        let mut stored: SmallVec<[u64; 8]> = rows.clone().filter(is_stored).map(digest).collect();
+        stored.sort_unstable();
+        rows.filter(|row| stored.binary_search(&digest(*row)).is_err()).any(passes)
     }
 
     /// The tracked columns in which two rows differ, with both values.

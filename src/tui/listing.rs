@@ -94,7 +94,7 @@ impl Query {
         let is_possible = |filter: &Filter| match filter {
             Filter::Key(text) => memmem::find(table.key(key).0, text.as_bytes()).is_some(),
             Filter::Among(keys, _) => keys.binary_search(&key).is_ok(),
-            _ => table.index.rows(key).iter().any(|&row| holds(filter, row)),
+            _ => table.any_values(key, |row| holds(filter, row)),
         };
         if !self.filters.iter().all(is_possible) {
             return None;

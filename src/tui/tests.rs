@@ -234,6 +234,27 @@ fn saving_asks_first_and_never_overwrites() {
 }
 
 #[test]
+fn a_filter_finds_a_value_that_is_stored_and_one_that_is_only_in_a_partition() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    };
+    write(
+        "history.csv",
+        "id,city,start_date,end_date\n\
+         ann,Oslo,2024-03-01,9999-12-31\nbob,Bern,2024-03-01,9999-12-31\n",
+    );
+    write("partitions/dt=2024-03-01/p.csv", "id,city\nann,Oslo\nbob,Bern\n");
+    write("partitions/dt=2024-03-02/p.csv", "id,city\nbob,Rome\n");
+    for (city, listed, hidden) in [("Oslo", "ann", "bob"), ("Rome", "bob", "ann")] {
+        let screen = Driver::open(folder.path()).press(&format!("&city={city}\n"));
+        assert!(screen.contains(listed) && !screen.contains(hidden), "{screen}");
+    }
+}
+
+#[test]
 fn copying_gives_the_keys_rows() {
     let mut driver = Driver::open("sample-data/userhis");
     driver.press("3jy");
