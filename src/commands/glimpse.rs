@@ -1,7 +1,8 @@
 //! A first look at the history's files: whether they are one, and what its columns are called.
 
 use crate::infer::{self, Interval, Layout, sampling};
-use crate::source::{Input, Partition, Pick, Sample, TableFiles};
+use crate::job::Sample;
+use crate::source::{Input, Partition, Pick, TableFiles};
 use crate::table::stamp::is_open_marker;
 use crate::table::{Day, Zone, names, stamp, value};
 use crate::words::{Ask, Result, commands as say};

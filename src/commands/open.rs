@@ -6,10 +6,10 @@ use super::glimpse::{self, Glimpse, estimated_rows};
 use super::{Dataset, proof};
 use crate::infer::sampling::{self, Extent, Miss};
 use crate::infer::{self, Dating, Evidence, Layout, Learned, Paths};
-use crate::job::{Job, typed};
+use crate::job::{Job, Sample, typed};
 use crate::merge::{Known, Zipper};
 use crate::source::{
-    self, Loaded, Location, Need, Partition, PartitionColumns, Pick, Progress, Sample, TableFiles,
+    self, Loaded, Location, Need, Partition, PartitionColumns, Pick, Progress, TableFiles,
 };
 use crate::table::{Instant, Zone};
 use crate::words::{Ask, Result, Text, commands as say, job};

@@ -1,8 +1,7 @@
 //! Decides where a partition's row gets its day, if not from its file's path.
 
 use super::interval_columns::Profile;
-use crate::job::{Feed, Job, Settings, Starts};
-use crate::source::Sample;
+use crate::job::{Feed, Job, Sample, Settings, Starts};
 use crate::table::names::{self, CHANGE_TIME, CHANGE_TYPE};
 use crate::table::{Instant, Schema, stamp};
 use crate::words::{Result, job as say};

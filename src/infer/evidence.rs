@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use super::Dating;
-use crate::job::Job;
+use crate::job::{Job, Sample};
 use crate::merge::Known;
-use crate::source::Sample;
 use crate::table::{Column, Instant};
 
 #[derive(Clone)]

@@ -1,7 +1,6 @@
 //! The sampled rows of the history, with their dates read.
 
-use crate::job::Job;
-use crate::source::Sample;
+use crate::job::{Job, Sample};
 use crate::table::stamp::FAR_FUTURE;
 use crate::table::stamp::is_open_marker;
 use crate::table::{Column, Instant};

@@ -1,7 +1,6 @@
 //! Decides which columns are a history's start and end.
 
-use crate::job::Settings;
-use crate::source::Sample;
+use crate::job::{Sample, Settings};
 use crate::table::{Instant, names, stamp};
 use crate::words::Result;
 

@@ -4,8 +4,7 @@
 use super::interval_columns::Interval;
 use super::zone::{self, ZoneVerdict};
 use super::{Dating, commonest};
-use crate::job::{DateReading, Job, Settings, typed};
-use crate::source::Sample;
+use crate::job::{DateReading, Job, Sample, Settings, typed};
 use crate::table::stamp::{self, DateOrder, FAR_FUTURE, Form, Stamp};
 use crate::table::{Column, Convention, Day, Ends, Instant, Schema, Spelling, Tick, Zone};
 use crate::words::{Result, job as say};

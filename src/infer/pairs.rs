@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::Evidence;
 use super::history_sample::{HistorySample, SampleChain, SampleRow, key_hash};
-use crate::job::{DateReading, Expression, Job};
-use crate::source::Sample;
+use crate::job::{DateReading, Expression, Job, Sample};
 use crate::table::{Column, Instant};
 
 /// So many keys settle what a column is made from, however large the sample.

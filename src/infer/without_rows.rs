@@ -2,8 +2,7 @@
 
 use super::columns::settings_by_column;
 use super::{Dating, Layout};
-use crate::job::{GeneratedKind, Job, Settings, typed};
-use crate::source::Sample;
+use crate::job::{GeneratedKind, Job, Sample, Settings, typed};
 use crate::table::{Column, Generated, OnChange, Role, Schema, names};
 use crate::words::Result;
 

@@ -9,6 +9,7 @@ pub mod functions;
 pub mod parse;
 mod record;
 mod rules;
+mod sample;
 mod settings;
 mod to_settings;
 pub mod typed;
@@ -18,6 +19,7 @@ pub use expression::{DateReading, Expression, Respelling};
 pub use functions::{Comparison, Function};
 pub use record::{Extra, RecordPlan};
 pub use rules::{Deletes, Feed, FirstStart, Rules, Runs, Starts, Unchanged};
+pub use sample::Sample;
 pub use settings::{FILE_NAME, Settings};
 
 use crate::table::stamp::DateOrder;

@@ -1,7 +1,8 @@
 //! The history's columns, and where each of its files has them.
 
 use super::shape::{Shape, Take};
-use super::{Input, Pick, Sample, TableFiles};
+use super::{Input, Pick, TableFiles, sample};
+use crate::job::Sample;
 use crate::table::{NameIndex, Schema, Zone, names, stamp};
 use crate::words::{Result, source as say};
 
@@ -106,7 +107,7 @@ impl HistoryColumns {
         zone: Option<Zone>,
     ) -> Result<Sample> {
         let shaped = inputs.iter().map(|input| Ok((input, self.shape(input)?, None)));
-        Sample::take(&self.names, &shaped.collect::<Result<Vec<_>>>()?, pick, zone)
+        sample::take(&self.names, &shaped.collect::<Result<Vec<_>>>()?, pick, zone)
     }
 }
 

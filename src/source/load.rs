@@ -13,8 +13,8 @@ use super::piece::{FileRead, Piece, Span};
 use super::row_facts::RowsOf;
 use super::scan::{Keep, Scanner};
 use super::shape::{Shape, Take};
-use super::{HistoryColumns, Input, Partition, Progress, Sample, TableFiles, Tally};
-use crate::job::{Expression, Feed, Job, RecordPlan};
+use super::{HistoryColumns, Input, Partition, Progress, TableFiles, Tally};
+use crate::job::{Expression, Feed, Job, RecordPlan, Sample};
 use crate::table::{Chunk, Column, Index, Instant, Key, Marks, Origin, Rows, Table, record};
 use crate::words::{Result, source as say};
 

@@ -38,7 +38,7 @@ pub use locate::Location;
 pub use partition_columns::{Partition, PartitionColumns};
 pub use piece::Span;
 pub use progress::Progress;
-pub use sample::{Pick, Sample};
+pub use sample::Pick;
 pub use table_files::TableFiles;
 
 use crate::table::Zone;

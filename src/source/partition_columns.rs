@@ -2,8 +2,8 @@
 
 use super::history_columns::add_names;
 use super::shape::{Shape, Take};
-use super::{Input, Pick, Sample, json, path_dates};
-use crate::job::Settings;
+use super::{Input, Pick, json, path_dates, sample};
+use crate::job::{Sample, Settings};
 use crate::table::{Day, Instant, Schema, Zone, names};
 use crate::words::Result;
 
@@ -177,7 +177,7 @@ impl PartitionColumns {
             }
             shaped.push((&partition.input, shape, partition.date));
         }
-        Sample::take(&self.names, &shaped, pick, zone)
+        sample::take(&self.names, &shaped, pick, zone)
     }
 }
 

@@ -4,8 +4,7 @@ use super::Doubt;
 use super::catalogue::{self, Kind};
 use crate::infer::Evidence;
 use crate::infer::history_sample::HistorySample;
-use crate::job::{Expression, Function, Job};
-use crate::source::Sample;
+use crate::job::{Expression, Function, Job, Sample};
 use crate::table::Column;
 use crate::table::stamp::{self, Form};
 
