@@ -72,17 +72,19 @@ impl Sample {
         Cell { start, end: self.text.len() as u32 }
     }
 
-    /// Adds rows with the same columns.
-    pub fn append(&mut self, more: Sample) {
-        if self.text.is_empty() && self.is_empty() {
-            *self = more;
-            return;
+    /// The rows of some samples that have these columns, one after another.
+    pub fn joined(names: &[String], parts: Vec<Sample>) -> Sample {
+        let mut all = Sample::empty(names.to_vec());
+        all.text.reserve_exact(parts.iter().map(|part| part.text.len()).sum());
+        all.cells.reserve_exact(parts.iter().map(|part| part.cells.len()).sum());
+        for part in parts {
+            let shift = all.text.len() as u32;
+            let shifted = |cell: &Cell| Cell { start: cell.start + shift, end: cell.end + shift };
+            all.cells.extend(part.cells.iter().map(shifted));
+            all.text.push_str(&part.text);
+            all.path_dates.extend(part.path_dates);
         }
-        let shift = self.text.len() as u32;
-        let shifted = |cell: &Cell| Cell { start: cell.start + shift, end: cell.end + shift };
-        self.cells.extend(more.cells.iter().map(shifted));
-        self.text.push_str(&more.text);
-        self.path_dates.extend(more.path_dates);
+        all
     }
 
     #[inline]

@@ -64,9 +64,9 @@ pub trait Source: Send + Sync {
     /// Up to `rows` of its first rows.
     fn head(&self, rows: usize) -> Result<Head>;
 
-    /// Some of its rows as records of `shape`. Rows that cannot be read are left for the load to
-    /// report. Without a zone, stored instants are written in UTC and say so.
-    fn sample(&self, pick: Pick, shape: &shape::Shape, zone: Option<Zone>) -> Result<Vec<u8>>;
+    /// Some of its rows as records of `shape`, in parts. Rows that cannot be read are left for the
+    /// load to report. Without a zone, stored instants are written in UTC and say so.
+    fn sample(&self, pick: Pick, shape: &shape::Shape, zone: Option<Zone>) -> Result<Vec<Vec<u8>>>;
 
     /// All its rows, scanned a block at a time.
     fn load(&self, read: &piece::FileRead) -> Result<Vec<piece::Piece>>;

@@ -41,16 +41,16 @@ pub(super) fn take<'a>(
     pick: impl Fn(&Input) -> Pick<'a> + Sync,
     zone: Option<Zone>,
 ) -> Result<Sample> {
-    let of_file = |(input, shape, date): &(&Input, Shape, Option<Instant>)| -> Result<Sample> {
+    let of_file = |(input, shape, date): &(&Input, Shape, Option<Instant>)| -> Result<Vec<Sample>> {
         let pick = pick(input);
-        let records = input.source.sample(pick, shape, zone);
-        let records = records.map_err(|error| error.in_file(&input.file.name))?;
-        Ok(Sample::of_records(names, &records, *date, |sample, row| pick.takes(sample, row)))
+        let parts = input.source.sample(pick, shape, zone);
+        let parts = parts.map_err(|error| error.in_file(&input.file.name))?;
+        let of_part = |records: Vec<u8>| {
+            Sample::of_records(names, &records, *date, |sample, row| pick.takes(sample, row))
+        };
+        Ok(parts.into_par_iter().filter(|records| !records.is_empty()).map(of_part).collect())
     };
-    let taken: Vec<Result<Sample>> = files.par_iter().map(of_file).collect();
-    let mut sample = Sample::empty(names.to_vec());
-    for part in taken {
-        sample.append(part?);
-    }
-    Ok(sample)
+    let taken: Vec<Result<Vec<Sample>>> = files.par_iter().map(of_file).collect();
+    let taken: Vec<Vec<Sample>> = taken.into_iter().collect::<Result<_>>()?;
+    Ok(Sample::joined(names, taken.into_iter().flatten().collect()))
 }

@@ -155,12 +155,12 @@ impl Source for ColumnarFile {
 
     fn head(&self, rows: usize) -> Result<Head> {
         let shape = Shape { take: (0..self.width).map(Take::Field).collect(), ..Shape::default() };
-        Ok(record::records(&self.sample(Pick::First(rows as u64), &shape, None)?)
+        Ok(record::records(&self.sample(Pick::First(rows as u64), &shape, None)?.concat())
             .map(record::values)
             .collect())
     }
 
-    fn sample(&self, pick: Pick, shape: &Shape, zone: Option<Zone>) -> Result<Vec<u8>> {
+    fn sample(&self, pick: Pick, shape: &Shape, zone: Option<Zone>) -> Result<Vec<Vec<u8>>> {
         let printing = Printing { zone, as_days: Vec::new() };
         let print =
             |batch: &RecordBatch| -> Result<Vec<u8>> { Ok(printing.records(batch, shape)?.0) };
@@ -172,7 +172,7 @@ impl Source for ColumnarFile {
                 for batch in open(&self.format, &self.content, Part::default(), wanted)? {
                     let batch = batch?;
                     let taken = batch.num_rows().min(wanted);
-                    records.extend(print(&batch.slice(0, taken))?);
+                    records.push(print(&batch.slice(0, taken))?);
                     wanted -= taken;
                     if wanted == 0 {
                         break;
@@ -180,7 +180,7 @@ impl Source for ColumnarFile {
                 }
                 Ok(records)
             }
-            Pick::All => Ok(self.map_batches(|batch| print(&batch.values))?.concat()),
+            Pick::All => self.map_batches(|batch| print(&batch.values)),
             Pick::Ending { ending, column } => {
                 let field = column.and_then(|column| shape.take[column].field());
                 let chosen = |batch: &RecordBatch| {
@@ -189,7 +189,7 @@ impl Source for ColumnarFile {
                         Ok(arrow::compute::filter_record_batch(batch, &is_found)?)
                     })
                 };
-                Ok(self.map_batches(|batch| print(&chosen(&batch.values)?))?.concat())
+                self.map_batches(|batch| print(&chosen(&batch.values)?))
             }
         }
     }

@@ -160,7 +160,7 @@ impl Source for TextFile {
         self.with_own_syntax(|syntax| self.first_rows(rows, syntax))
     }
 
-    fn sample(&self, pick: Pick, shape: &Shape, _: Option<Zone>) -> Result<Vec<u8>> {
+    fn sample(&self, pick: Pick, shape: &Shape, _: Option<Zone>) -> Result<Vec<Vec<u8>>> {
         self.with_own_syntax(|syntax| self.pick(pick, shape, syntax))
     }
 

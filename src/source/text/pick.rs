@@ -16,7 +16,12 @@ use crate::table::Quoting;
 const WINDOW_BYTES: u64 = 16 << 10;
 
 impl TextFile {
-    pub(super) fn pick(&self, pick: Pick, shape: &Shape, syntax: &Syntax) -> Result<Vec<u8>, Stop> {
+    pub(super) fn pick(
+        &self,
+        pick: Pick,
+        shape: &Shape,
+        syntax: &Syntax,
+    ) -> Result<Vec<Vec<u8>>, Stop> {
         let (body, size) = (self.preamble.len() as u64, self.content.len());
         let (stride, length) = match pick {
             Pick::First(rows) => (size.max(1), rows * self.bytes_per_row * 2),
@@ -39,7 +44,7 @@ impl TextFile {
             Ok(fit::fit(chosen.as_deref().unwrap_or(&text), syntax, shape, BadRows::PassOver)?.text)
         };
         let starts: Vec<u64> = (body..size).step_by(stride as usize).collect();
-        Ok(starts.into_par_iter().map(records).collect::<Result<Vec<_>, Stop>>()?.concat())
+        starts.into_par_iter().map(records).collect()
     }
 }
 
