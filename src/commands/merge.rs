@@ -272,13 +272,11 @@ impl Dataset {
 
     /// A merge may leave old damage in a chain, but must add none.
     fn confirm_sound(&self, rewrite: &KeyRewrite) -> Result<()> {
-        let (table, mut stored) = (self.table(), Vec::new());
-        table.chain(rewrite.key, Origin::History, &mut stored);
+        let table = self.table();
         let label = || table.key(rewrite.key).label();
-        let mut open = stored.iter().filter(|version| version.is_open());
-        let is_doubly_open = open
-            .next()
-            .is_some_and(|first| open.any(|other| !table.same_values(first.row, other.row)));
+        let mut open = rewrite.stored_open(table);
+        let is_doubly_open =
+            open.next().is_some_and(|first| open.any(|other| !table.same_values(first, other)));
         if is_doubly_open && self.settings().key.is_empty() {
             return Err(say::several_open(
                 label(),
@@ -293,11 +291,12 @@ impl Dataset {
             errors
         };
         let after = errors(&rewrite.chain());
-        match after.last() {
-            Some(&kind) if after.len() > errors(&stored).len() => {
-                Err(say::would_break(label(), causes::meaning(kind)))
-            }
-            _ => Ok(()),
+        let Some(&kind) = after.last() else { return Ok(()) };
+        let mut stored = Vec::new();
+        table.chain(rewrite.key, Origin::History, &mut stored);
+        if after.len() > errors(&stored).len() {
+            return Err(say::would_break(label(), causes::meaning(kind)));
         }
+        Ok(())
     }
 }

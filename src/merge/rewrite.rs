@@ -57,6 +57,8 @@ pub struct KeyRewrite {
     /// In order of start.
     pub rows: Vec<NewRow>,
     pub removed: Vec<RowId>,
+    /// How many of the first rows stay as they are, which in a long chain is nearly all.
+    settled: usize,
 }
 
 impl KeyRewrite {
@@ -73,14 +75,23 @@ impl KeyRewrite {
             rows = with_markers(&rows);
         }
         let removed = take_places(table, stored, &mut rows);
-        let mut rewrite = KeyRewrite { key, rows, removed };
+        let mut rewrite = KeyRewrite { key, rows, removed, settled: 0 };
         rewrite.number_versions(table);
-        (!rewrite.removed.is_empty() || rewrite.touched(table).next().is_some()).then_some(rewrite)
+        rewrite.settled = rewrite.rows.iter().take_while(|row| row.is_untouched(table)).count();
+        (!rewrite.removed.is_empty() || rewrite.settled < rewrite.rows.len()).then_some(rewrite)
     }
 
     /// The rows that are new or changed.
     pub fn touched<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = &'a NewRow> {
-        self.rows.iter().filter(|row| !row.is_untouched(table))
+        self.rows[self.settled..].iter().filter(|row| !row.is_untouched(table))
+    }
+
+    /// The stored rows that are open before the write.
+    pub fn stored_open<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = RowId> {
+        let (settled, rest) = self.rows.split_at(self.settled);
+        let may_be_open = settled.iter().filter(|row| row.version.is_open()).chain(rest);
+        let stored = may_be_open.filter_map(|row| row.replaces).chain(self.removed.iter().copied());
+        stored.filter(|&row| table.version(row).is_open())
     }
 
     pub fn chain(&self) -> Vec<Version> {
@@ -218,7 +229,7 @@ impl Rewrite {
     pub fn of(table: &Table, mut keys: Vec<KeyRewrite>, highest_surrogate: u64) -> Rewrite {
         let mut new: Vec<&mut NewRow> = keys
             .iter_mut()
-            .flat_map(|key| &mut key.rows)
+            .flat_map(|key| &mut key.rows[key.settled..])
             .filter(|row| row.replaces.is_none())
             .collect();
         new.sort_by_key(|row| row.version.start);

@@ -33,7 +33,15 @@ impl Version {
             3 => Version::sort_short::<3>(chain),
             4 => Version::sort_short::<4>(chain),
             5 => Version::sort_short::<5>(chain),
-            _ => chain.sort_unstable(),
+            _ => Version::sort_long(chain),
+        }
+    }
+
+    /// Starts alone are far quicker to compare, and seldom tie.
+    fn sort_long(chain: &mut [Version]) {
+        chain.sort_unstable_by_key(|version| version.start);
+        if !chain.is_sorted_by(|a, b| a.start < b.start) {
+            chain.sort_unstable();
         }
     }
 
