@@ -9,13 +9,22 @@ pub struct Separators {
     /// Grown but never cleared, since a thread uses it for block after block.
     positions: Vec<u32>,
     count: usize,
+    words: Vec<Word>,
     pub records: usize,
     /// Whether there is nothing but records, each on one line and quoted only where it must be.
     pub regular: bool,
 }
 
+/// A bit for each of 64 bytes.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    separators: u64,
+    newlines: u64,
+    quotes: u64,
+}
+
 /// Shifts a mask to the following byte, across words.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct After(u64);
 
 impl After {
@@ -26,6 +35,7 @@ impl After {
 }
 
 /// What is carried from word to word while quotes are about.
+#[derive(Default)]
 struct Quotes {
     inside: u64,
     closed: After,
@@ -73,45 +83,37 @@ impl Separators {
         dispatch!(Level::new(), simd => self.find_with(simd, text));
     }
 
-    /// Inlined so that it is compiled for each processor's own instructions.
+    /// Inlined so that it is compiled for each processor's own instructions. Three short loops are
+    /// faster than one that does it all.
     #[inline(always)]
     fn find_with<S: Simd>(&mut self, simd: S, text: &[u8]) {
-        let (words, tail) = text.as_chunks::<64>();
+        let (whole, tail) = text.as_chunks::<64>();
         let last: [u8; 64] = std::array::from_fn(|at| *tail.get(at).unwrap_or(&b' '));
-        let mut state = Quotes {
-            inside: 0,
-            closed: After(0),
-            opened: After(0),
-            plain_run: false,
-            closed_plain: After(0),
-        };
-        let (mut field_ended, mut irregular, mut count, mut records) = (After(1), 0, 0, 0);
-        let (mut unusual, positions) =
-            (mask8x64::splat(simd, false), self.positions.as_mut_slice());
-        for index in 0..words.len() + 1 {
-            let (base, word) =
-                (index as u32 * 64, u8x64::load_array_ref(simd, words.get(index).unwrap_or(&last)));
-            let mut newlines = word.simd_eq(b'\n').to_bitmask();
-            let mut separators = word.simd_eq(b',').to_bitmask() | newlines;
-            let field_starts = field_ended.shift(separators);
-            let quotes = word.simd_eq(b'"').to_bitmask();
-            unusual = unusual | word.simd_eq(b'\r') | word.simd_eq(b'\\') | word.simd_eq(0);
-            if quotes != 0 || !state.is_idle() {
-                let (inside, miswritten) = state.read(quotes, separators, field_starts);
-                irregular |= miswritten | (newlines & inside);
-                (separators, newlines) = (separators & !inside, newlines & !inside);
-            }
-            records += newlines.count_ones() as usize;
-            let room = &mut positions[count..count + 64];
-            if has_compress(simd) {
-                write_compressed(simd, separators, base, room);
-            } else {
-                write_one_by_one(separators, base, room);
-            }
-            count += separators.count_ones() as usize;
+        let (mut unusual, mut any_quotes) = (mask8x64::splat(simd, false), 0);
+        self.words.resize(whole.len() + 1, Word::default());
+        for (index, word) in self.words.iter_mut().enumerate() {
+            let bytes = u8x64::load_array_ref(simd, whole.get(index).unwrap_or(&last));
+            word.newlines = bytes.simd_eq(b'\n').to_bitmask();
+            word.separators = bytes.simd_eq(b',').to_bitmask() | word.newlines;
+            word.quotes = bytes.simd_eq(b'"').to_bitmask();
+            any_quotes |= word.quotes;
+            unusual = unusual | bytes.simd_eq(b'\r') | bytes.simd_eq(b'\\') | bytes.simd_eq(0);
         }
-        (self.count, self.records, self.regular) =
-            (count, records, irregular | state.inside | unusual.to_bitmask() == 0);
+        let is_well_quoted = any_quotes == 0 || clear_quoted(&mut self.words);
+        self.regular = is_well_quoted && unusual.to_bitmask() == 0;
+
+        let (mut count, mut records, positions) = (0, 0, self.positions.as_mut_slice());
+        for (index, word) in self.words.iter().enumerate() {
+            let (base, room) = (index as u32 * 64, &mut positions[count..count + 64]);
+            if has_compress(simd) {
+                write_compressed(simd, word.separators, base, room);
+            } else {
+                write_one_by_one(word.separators, base, room);
+            }
+            count += word.separators.count_ones() as usize;
+            records += word.newlines.count_ones() as usize;
+        }
+        (self.count, self.records) = (count, records);
     }
 
     /// Whether every record has `width` fields.
@@ -119,6 +121,23 @@ impl Separators {
         let mut record_ends = self.positions().iter().skip(width - 1).step_by(width);
         self.count == self.records * width && record_ends.all(|&end| text[end as usize] == b'\n')
     }
+}
+
+/// Clears the separators that are within quotes. Returns whether every field is quoted as a
+/// record's would be, and on one line.
+#[inline(always)]
+fn clear_quoted(words: &mut [Word]) -> bool {
+    let (mut state, mut field_ended, mut irregular) = (Quotes::default(), After(1), 0);
+    for word in words {
+        let field_starts = field_ended.shift(word.separators);
+        if word.quotes != 0 || !state.is_idle() {
+            let (inside, miswritten) = state.read(word.quotes, word.separators, field_starts);
+            irregular |= miswritten | (word.newlines & inside);
+            word.separators &= !inside;
+            word.newlines &= !inside;
+        }
+    }
+    irregular | state.inside == 0
 }
 
 /// Whether the processor gathers the chosen bytes of a word in one instruction.
