@@ -24,7 +24,9 @@ impl Dataset {
         if glimpse::estimated_rows(&opened.files.history) >= WORTH_A_FIRST_LOOK {
             meanwhile(opened.first_keys(progress)?);
         }
-        opened.load(Need::Browsing, progress)
+        let mut dataset = opened.load(Need::Browsing, progress)?;
+        dataset.zipper.table.index.shrink();
+        Ok(dataset)
     }
 }
 

@@ -21,6 +21,11 @@ impl Index {
         Index { order, starts }
     }
 
+    /// Gives back the room that sorting took. That takes a copy, so it is for a table that stays.
+    pub fn shrink(&mut self) {
+        self.starts.shrink_to_fit();
+    }
+
     pub fn key_count(&self) -> u32 {
         self.starts.len().saturating_sub(1) as u32
     }

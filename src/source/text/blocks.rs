@@ -26,13 +26,13 @@ use crate::words::{Ask, Error, source as say};
 pub(super) const BLOCK_BYTES: u64 = 249 << 10;
 const SLACK_BYTES: u64 = 2 << 10;
 
-/// The lines that begin within `range`, each with its newline, and where in the file they end.
+/// The lines that begin within `range`, each with its newline, and where in the file they are.
 /// The first row is at `body`.
 pub(super) fn lines_within(
     reader: &Reader,
     body: u64,
     range: Range<u64>,
-) -> Result<(Bytes, Option<u64>), Error> {
+) -> Result<(Bytes, Option<Range<u64>>), Error> {
     let size = reader.len();
     let from = range.start - u64::from(range.start > body);
     let own = (range.end.min(size) - from) as usize;
@@ -45,10 +45,11 @@ pub(super) fn lines_within(
         let Some(start) = start.filter(|start| *start < own) else {
             return Ok((Bytes::new(), None));
         };
+        let first = from + start as u64;
         match after_newline(own - 1) {
-            Some(end) => return Ok((bytes.slice(start..end), Some(from + end as u64))),
+            Some(end) => return Ok((bytes.slice(start..end), Some(first..from + end as u64))),
             None if range.end + slack >= size => {
-                return Ok(([&bytes[start..], b"\n"].concat().into(), Some(size)));
+                return Ok(([&bytes[start..], b"\n"].concat().into(), Some(first..size)));
             }
             None if slack > limits::ROW_BYTES as u64 => {
                 let line = memchr::memchr_iter(b'\n', &bytes[start..]).count() + 1;
@@ -120,7 +121,7 @@ impl Blocks {
         range: Range<u64>,
     ) -> Result<Piece, Stop> {
         read.progress.advance(range.end.min(self.content.len()) - range.start)?;
-        let (raw, end) = lines_within(reader, self.body, range.clone())?;
+        let (raw, place) = lines_within(reader, self.body, range.clone())?;
         if let Err(error) = simdutf8::compat::from_utf8(&raw) {
             let line = memchr::memchr_iter(b'\n', &raw[..error.valid_up_to()]).count() + 1;
             return Err(say::not_in_encoding("UTF-8")
@@ -150,9 +151,10 @@ impl Blocks {
         };
         let blocks = self.clone();
         // The file's last line may have been given its newline, which the file does not have.
-        let again = match end.filter(|end| is_plain && *end < self.content.len()) {
-            Some(end) => {
-                let start = end - text.len() as u64;
+        let is_in_file =
+            |place: &Range<u64>| is_plain && place.end - place.start == text.len() as u64;
+        let again = match place.clone().filter(is_in_file) {
+            Some(Range { start, .. }) => {
                 let in_file =
                     move |part: Range<usize>| start + part.start as u64..start + part.end as u64;
                 Again::InParts(Arc::new(move |part| blocks.content.read(in_file(part)).ok()))
@@ -162,7 +164,7 @@ impl Blocks {
                 (part.end <= records.len()).then(|| records.slice(part))
             })),
         };
-        let span = Span { end, lines_before: 0, is_plain };
+        let span = Span { end: place.map(|place| place.end), lines_before: 0, is_plain };
         Ok(Piece { lines, span, ..Piece::new(scanned, text, read.scanner.keep, again) })
     }
 
