@@ -149,9 +149,13 @@ impl Expression {
             Expression::Column { index, .. } => row(*index),
             Expression::Literal(text) => text.as_deref().map(Cow::from),
             Expression::Call(function, arguments) => {
-                let values: smallvec::SmallVec<[Value; 4]> =
-                    arguments.iter().map(|argument| argument.evaluate(row, dates)).collect();
-                function.apply(&values, dates)
+                let value = |argument: &'a Expression| argument.evaluate(row, dates);
+                // Most calls have one or two arguments, and a job makes them for every row.
+                match &arguments[..] {
+                    [only] => function.apply(&[value(only)], dates),
+                    [first, second] => function.apply(&[value(first), value(second)], dates),
+                    more => function.apply(&more.iter().map(value).collect::<Vec<_>>(), dates),
+                }
             }
             Expression::SpelledLike(inner, respelling) => {
                 let text = inner.evaluate(row, dates)?;

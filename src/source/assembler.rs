@@ -55,8 +55,7 @@ impl<'a> Assembler<'a> {
         texts: &[&str],
     ) -> Result<usize> {
         let is_null = |text: &str| matches!(text, "" | "null");
-        let mut picked: Picked = Picked::new();
-        picked.resize_with(self.shape.take.len(), || None);
+        let mut picked: Picked = self.shape.take.iter().map(|_| None).collect();
         let mut each = self.documents.iter().zip(texts).filter(|(_, text)| !is_null(text));
         if !self.documents.is_empty()
             && each.all(|((_, wanted), text)| wanted.pick(text, &mut picked))
@@ -72,7 +71,7 @@ impl<'a> Assembler<'a> {
             texts.iter().copied().map(read).collect::<Result<_>>()?;
         let count = events.iter().map(Vec::len).max().unwrap_or(1).max(1);
         for number in 0..count {
-            let mut picked: Picked = smallvec::smallvec![None; self.shape.take.len()];
+            let mut picked: Picked = vec![None; self.shape.take.len()];
             for (place, field, path) in json_takes(self.shape) {
                 let rows = &events[self.documents.partition_point(|(own, _)| *own < field)];
                 let mut row = rows.get(number).or(rows.first()).into_iter().flatten();

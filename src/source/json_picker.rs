@@ -22,7 +22,7 @@ pub struct Wanted {
 }
 
 /// `None` where the event has no such field. NULL is `Some(None)`.
-pub type Picked<'a> = SmallVec<[Option<Option<Cow<'a, str>>>; 16]>;
+pub type Picked<'a> = Vec<Option<Option<Cow<'a, str>>>>;
 
 impl Wanted {
     /// Each path has its place among the picked values.
@@ -178,7 +178,7 @@ mod tests {
 
         #[test]
         fn what_is_picked_is_what_the_whole_reading_gives(text in event()) {
-            let mut picked = smallvec::smallvec![None; PATHS.len()];
+            let mut picked = vec![None; PATHS.len()];
             if Wanted::of(PATHS.into_iter().enumerate()).pick(&text, &mut picked) {
                 let rows = json::rows(&text).unwrap();
                 prop_assert_eq!(rows.len(), 1);
@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_member_that_comes_twice_is_left_to_the_whole_reading() {
-        let mut picked = smallvec::smallvec![None];
+        let mut picked = vec![None];
         let wanted = Wanted::of([(0, "data.id")].into_iter());
         assert!(!wanted.pick(r#"{"data":null,"data":[{"id":1}]}"#, &mut picked));
     }
@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn the_usual_events_are_picked() {
         for text in [r#"{"ts":1,"data":{"id":2},"old":{"id":1}}"#, r#"{"data":[{"id":"2"}]}"#] {
-            let mut picked = smallvec::smallvec![None];
+            let mut picked = vec![None];
             assert!(Wanted::of([(0, "data.id")].into_iter()).pick(text, &mut picked));
             assert_eq!(picked[..], [Some(Some("2".into()))]);
         }
