@@ -9,9 +9,9 @@ use crate::table::{Key, KeyId, Place, Table, Version, key, record};
 use crate::words::{Result, commands as say};
 
 /// Rows are selected about so many at a time, and then printed.
-const LOT: usize = 512;
+const LOT: usize = 128;
 /// Text is asked for so many rows before it is printed.
-const AHEAD: usize = 16;
+const AHEAD: usize = 8;
 
 /// A version, as the library hands it out.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Allow, Dataset, OpenTable};
 use crate::query::{Terms, When};
 use crate::source::{Interest, Need, OnDates, Progress};
-use crate::table::{Instant, KeyId};
+use crate::table::{Chunk, Instant, KeyId, RowId};
 use crate::words::{Result, Text};
 
 /// Which of the rows that are valid at some times are loaded.
@@ -112,20 +112,25 @@ impl Dataset {
         if self.tally.traces.is_empty() {
             return false;
         }
-        let one_sided = |batch| {
-            let is_one_sided = |key: &_| {
-                let versions = table.index.rows(*key).iter().map(|&row| table.version(row));
-                let [before, after] = versions.fold([false; 2], |[before, after], version| {
-                    [before | from.selects(table, &version), after | to.selects(table, &version)]
-                });
-                before != after
+        // In key order, a byte for each row is far quicker to look up than the row.
+        let sides_of = |(number, chunk): (usize, &Chunk)| {
+            let sides = |position: usize| {
+                let version = table.version(RowId::new(number, position));
+                u8::from(from.selects(table, &version)) | u8::from(to.selects(table, &version)) << 1
             };
-            let keys: Vec<KeyId> = table.keys(batch).filter(is_one_sided).collect();
+            (0..chunk.len()).map(sides).collect()
+        };
+        let sides: Vec<Vec<u8>> = table.rows.chunks.par_iter().enumerate().map(sides_of).collect();
+        let is_one_sided = |key: &KeyId| {
+            let each = table.index.rows(*key).iter().map(|row| sides[row.chunk()][row.position()]);
+            each.fold(0, |all, own| all | own).count_ones() == 1
+        };
+        let hashes = table.map_batches(|batch| {
+            let keys: Vec<KeyId> = batch.map(KeyId).filter(is_one_sided).collect();
             table.rows.warm_keys(keys.iter().map(|key| table.index.rows(*key)[0]));
             keys.into_iter().map(|key| table.key(key).rough_hash().0).collect::<Vec<_>>()
-        };
-        let hashes: foldhash::HashSet<u64> =
-            table.map_batches(one_sided).into_iter().flatten().collect();
+        });
+        let hashes = foldhash::HashSet::from_iter(hashes.concat());
         self.tally.traces.par_iter().any(|traces| traces.iter().any(|trace| hashes.contains(trace)))
     }
 }

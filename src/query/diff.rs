@@ -64,7 +64,7 @@ impl Difference {
 }
 
 /// `None` if the key has the same values at both times, or is absent at both.
-#[inline]
+#[inline(always)]
 pub fn difference(table: &Table, chain: &[Version], from: When, to: When) -> Option<Difference> {
     let (mut before, mut after, mut is_broken) = (None, None, false);
     for version in chain {

@@ -307,7 +307,8 @@ fn settle(rows: &Rows, entries: &mut [Entry], unread: Option<usize>) {
         let last = rest[rest.len().min(256) - 1];
         let length = rest.partition_point(|entry| entry >> 32 <= last >> 32);
         let lot = rest.split_off_mut(..length).unwrap_or_default();
-        rows.warm_keys(lot.iter().map(|&entry| id(entry)));
+        let tied = lot.chunk_by(ties).filter(|tie| tie.len() > 1).flatten();
+        rows.warm_keys(tied.map(|&entry| id(entry)));
         lot.chunk_by_mut(ties).for_each(|tie| refine(rows, tie, depth));
     }
 }
@@ -333,21 +334,26 @@ fn refine(rows: &Rows, entries: &mut [Entry], depth: usize) {
     settle(rows, entries, packing.unread);
 }
 
-/// Sorts a few rows by their next four bytes as they stand. Rows that tie then are mostly one
-/// key's.
+/// Sorts a few rows, which are mostly one key's, by their next four bytes and then by all.
 fn compare(rows: &Rows, entries: &mut [Entry], depth: usize) {
     let key = |entry: &Entry| rows.key(id(*entry));
     let mark = |same: &mut [Entry]| {
         same.iter_mut().for_each(|entry| *entry %= FIRST);
         same[0] += FIRST;
     };
+    let is_one_key = |tie: &[Entry]| {
+        let first = key(&tie[0]);
+        tie[1..].iter().all(|entry| key(entry) == first)
+    };
+    if entries.len() == 1 || is_one_key(entries) {
+        return mark(entries);
+    }
     for entry in entries.iter_mut() {
         *entry = entry_of((window_of(rows, *entry, depth) as u32).swap_bytes(), id(*entry));
     }
     entries.sort_unstable();
     for tie in entries.chunk_by_mut(ties) {
-        let first = key(&tie[0]);
-        if tie[1..].iter().all(|entry| key(entry) == first) {
+        if is_one_key(tie) {
             mark(tie);
         } else {
             tie.sort_by_key(key);
