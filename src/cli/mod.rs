@@ -102,6 +102,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli, context: &Context) -> Result<Status> {
+    // This thread takes its share of the work, except in the explorer, where it has to draw.
+    if !matches!(cli.command, None | Some(Command::Learn { .. })) {
+        let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    }
     let done = match &cli.command {
         None => context.explore(Start::Table(cli.table.path.clone(), cli.settings.clone().into())),
         Some(Command::Learn { lesson }) => {
