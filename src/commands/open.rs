@@ -231,7 +231,9 @@ fn evidence(files: &TableFiles, layout: &Layout, mut first_look: Evidence) -> Re
         }
         let taken = sample(files, layout, &first_look, extent)?;
         match sampling::miss(layout, &taken, settings)? {
-            None => return Ok(taken),
+            // The sample is a better look than the first, and one more is taken by what it shows.
+            Some(Miss::Aside) if first_look.extent == Extent::Scattered => first_look = taken,
+            None | Some(Miss::Aside) => return Ok(taken),
             Some(Miss::Computed) => return sample(files, layout, &first_look, Extent::Whole),
             Some(Miss::NoKey(column)) => first_look.unjoined.push(column),
         }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::Dating;
-use crate::job::{Job, Sample};
+use crate::job::{Job, Sample, Settings};
 use crate::merge::Known;
 use crate::table::{Column, Instant};
 
@@ -24,6 +24,11 @@ pub struct Evidence {
 impl Evidence {
     pub fn has_partitions(&self) -> bool {
         !self.partitions.names.is_empty()
+    }
+
+    /// Whether a key may have several rows in a run, since something says which is the last.
+    pub(super) fn has_ordered_events(&self, settings: &Settings) -> bool {
+        settings.order_by.is_some() || self.dating.is_journal
     }
 
     /// Without the rows that were taken because some other column than the key's has the ending.

@@ -126,7 +126,7 @@ impl Layout {
             zone,
         };
         Ok(Layout {
-            schema: new_schema(&heads.names, dating, settings),
+            schema: new_schema(heads, dating, settings),
             convention,
             date_order,
             is_zone_assumed: false,
@@ -244,8 +244,16 @@ fn schema(names: &[String], Interval { start, end }: Interval) -> Schema {
     Schema::new(values, names[start].clone(), names[end].clone(), file_order)
 }
 
-fn new_schema(names: &[String], dating: &Dating, settings: &Settings) -> Schema {
-    let stored = (0..names.len()).filter(|column| !dating.steering.contains(column));
+fn new_schema(heads: &Sample, dating: &Dating, settings: &Settings) -> Schema {
+    // A column of JSON whose fields are columns too is stored as those.
+    let names = &heads.names;
+    let is_unpacked = |column: &usize| {
+        heads.column(*column).any(|text| text.starts_with(['{', '[']))
+            && names.iter().any(|name| name.starts_with(&format!("{}.", names[*column])))
+    };
+    let unpacked: Vec<usize> = (0..names.len()).filter(is_unpacked).collect();
+    let is_own = |column: &usize| !dating.steering.contains(column) && !unpacked.contains(column);
+    let stored = (0..names.len()).filter(is_own);
     let values: Vec<String> = stored.map(|column| names[column].clone()).collect();
     let [start, end] = settings.given_interval(values.len());
     let unused = |name: Option<String>, usual: &str| {

@@ -122,17 +122,23 @@ fn likely_key(layout: &Layout, glimpse: &Evidence, settings: &Settings) -> Resul
     Ok(Some(job).filter(|_| glimpse.has_partitions() || choice.links < ENOUGH_LINKS))
 }
 
-/// What is wrong with a sample that was taken by a column which the partitions lack.
+/// What is wrong with the column by which a sample was taken.
 pub enum Miss {
-    /// It is no key, but one that the job makes up.
+    /// The partitions lack it. It is no key, but one that the job makes up.
     NoKey(Column),
     /// It is the key, and the job computes it, so it ends otherwise in the partitions.
     Computed,
+    /// It is no part of the key that this sample shows, but may only seem so for hardly varying in it.
+    Aside,
 }
 
 pub fn miss(layout: &Layout, sample: &Evidence, settings: &Settings) -> Result<Option<Miss>> {
-    let Extent::KeysEnding { column, source: None, .. } = sample.extent else { return Ok(None) };
-    if !sample.has_partitions() || sample.history.is_empty() {
+    let Extent::KeysEnding { column, source, .. } = sample.extent else { return Ok(None) };
+    if sample.history.is_empty() {
+        let job = likely_key(layout, sample, settings)?;
+        return Ok(job.filter(|job| !job.schema.key.contains(&column)).map(|_| Miss::Aside));
+    }
+    if source.is_some() || !sample.has_partitions() {
         return Ok(None);
     }
     let job = layout.job(&sample.partitions.names);

@@ -40,7 +40,9 @@ impl PartitionColumns {
             }
         }
         columns.name_fields(partitions, history, settings)?;
-        columns.add_json_fields(partitions, history)?;
+        if history.is_some() || columns.has_key_in_json(settings) {
+            columns.add_json_fields(partitions, history)?;
+        }
         let is_undated = |(name, value): &(&str, Option<&str>)| {
             !path_dates::is_date_part(name)
                 && value.is_none_or(|value| path_dates::folder_date(value).is_none())
@@ -103,13 +105,21 @@ impl PartitionColumns {
         Ok(())
     }
 
+    /// Whether, with no history to show it, these may be events that have their rows as JSON.
+    fn has_key_in_json(&self, settings: &Settings) -> bool {
+        if !settings.key.is_empty() {
+            return settings.key.iter().any(|name| Schema::position(&self.names, name).is_none());
+        }
+        self.names.iter().any(|name| names::is_operation(name))
+            && !self.names.iter().any(|name| names::is_id(name))
+    }
+
     /// Adds `data.id` and so on for a column that holds JSON, unless the history stores it whole.
     fn add_json_fields(
         &mut self,
         partitions: &[Partition],
         history: Option<&Schema>,
     ) -> Result<()> {
-        let Some(history) = history else { return Ok(()) };
         let ends = [
             &partitions[..partitions.len().min(2)],
             &partitions[partitions.len().saturating_sub(1)..],
@@ -119,7 +129,8 @@ impl PartitionColumns {
         for (column, name) in heads.names.iter().enumerate() {
             let mut texts =
                 heads.column(column).map(str::trim).filter(|text| !matches!(*text, "" | "null"));
-            let is_stored = self.positional.is_empty() && history.find(name).is_some();
+            let is_stored = self.positional.is_empty()
+                && history.is_some_and(|schema| schema.find(name).is_some());
             if texts.clone().next().is_some()
                 && !is_stored
                 && texts

@@ -287,3 +287,79 @@ fn the_renamed_key_of_a_large_table_is_found_although_a_glimpse_shares_few_keys(
         assert_eq!(report["verdict"], "sound");
     }
 }
+
+/// Ten days of events with no history. Each changes one of the last three columns, and is ended by
+/// `tail`, given its day and its second.
+fn events(
+    header: &str,
+    keys: u32,
+    key: fn(u32) -> String,
+    tail: fn(u32, u32) -> String,
+) -> Sandbox {
+    let mut random = fastrand::Rng::with_seed(u64::from(keys));
+    let sizes = [keys, 3, 100_000];
+    let mut values: Vec<[u32; 3]> =
+        (0..keys).map(|_| sizes.map(|size| random.u32(..size))).collect();
+    let sandbox = Sandbox::with(&[]);
+    for day in 1..=10 {
+        let mut text = format!("{header}\n");
+        let changing = (0..keys).filter(|own| day == 1 || (own + day) % 4 == 0);
+        let repeated =
+            changing.flat_map(|own| vec![own; if day == 1 { 1 } else { 1 + own as usize % 4 }]);
+        for (second, own) in (0..).zip(repeated) {
+            let (row, column) = (&mut values[own as usize], random.usize(..3));
+            row[column] = (row[column] + random.u32(1..sizes[column])) % sizes[column];
+            text +=
+                &format!("{},n{},s{},{},{}\n", key(own), row[0], row[1], row[2], tail(day, second));
+        }
+        sandbox.write(&format!("partitions/2024-03-{day:02}.csv"), text);
+    }
+    sandbox
+}
+
+#[test]
+fn events_with_no_history_show_their_key_however_many_it_has_in_a_day() {
+    let seconds = |day: u32, second: u32| (1_709_164_800 + day * 86_400 + second).to_string();
+    let shapes: [(&str, &str, fn(u32) -> String); 4] = [
+        ("id", "id", |own| own.to_string()),
+        ("login", "login", |own| format!("u{own}")),
+        ("dept_id,login", "login", |own| format!("{},u{own}", own % 9)),
+        ("shop_id,sku", "shop_id,sku", |own| format!("{},p{}", own % 7, own / 7)),
+    ];
+    for (columns, key, values) in shapes {
+        for keys in [200, 3_000] {
+            let sandbox = events(&format!("{columns},nick,status,price,ts"), keys, values, seconds);
+            let expected = sandbox.ok(&format!("replay --order-by ts --key {key}"));
+            assert!(sandbox.ok("replay --order-by ts") == expected, "{columns} {keys}");
+            sandbox.refuses("replay", &[&format!("key {key} "), "--order-by"]);
+        }
+    }
+}
+
+#[test]
+fn rows_that_are_only_ever_added_keep_their_id_as_their_key() {
+    let sandbox = Sandbox::with(&[]);
+    for day in 1..6 {
+        let rows = lines(day * 20..day * 20 + 20, |id| format!("{id},s{},{id}", id % 3));
+        sandbox.write(&format!("partitions/2024-03-0{day}.csv"), format!("id,status,seq\n{rows}"));
+    }
+    assert_eq!(sandbox.ok("replay --order-by seq").matches("9999-12-31").count(), 100);
+}
+
+#[test]
+fn a_binlog_with_no_history_has_its_key_within_its_json() {
+    let event = |id: u32, city: &str| format!(r#"update,"{{""id"":{id},""city"":""{city}""}}""#);
+    let sandbox = Sandbox::with(&[
+        (
+            "partitions/2024-03-01.csv",
+            &format!("type,data\n{}\n{}\n", event(1, "a"), event(2, "a")),
+        ),
+        ("partitions/2024-03-02.csv", &format!("type,data\n{}\n", event(1, "b"))),
+    ]);
+    let expected = "type,data.id,data.city,start_date,end_date\nupdate,1,a,2024-03-01,2024-03-01\n\
+                    update,1,b,2024-03-02,9999-12-31\nupdate,2,a,2024-03-01,9999-12-31\n";
+    assert_eq!(sandbox.ok("replay"), expected);
+    assert_eq!(sandbox.ok("replay --key data.id"), expected);
+    sandbox.write("history.csv", expected);
+    sandbox.ok("check");
+}

@@ -1,15 +1,18 @@
 //! Decides the key: the columns under which the history forms chains, and the partitions join them.
 
+mod events;
 mod fit;
 mod search;
 
 use std::cmp::Reverse;
 
+use self::events::Events;
 use self::search::{Search, Tried};
 use super::history_sample::HistorySample;
 use super::sampling::Extent;
 use super::{Evidence, columns};
 use crate::job::{Expression, Job, Settings};
+
 use crate::table::{Column, names};
 use crate::words::{Result, job as say};
 
@@ -54,7 +57,10 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
         let joins = columns.iter().copied().zip(joins).collect();
         Ok(Search::new(job, &history, evidence, joins, given.is_empty(), settings))
     };
-    if let Some(column) = front_runner(job, evidence, &columns).filter(|_| given.is_empty())
+    let is_unchained = history.rows.is_empty() && evidence.has_partitions();
+    let is_by_likeness = is_unchained && evidence.has_ordered_events(settings);
+    if let Some(column) =
+        front_runner(job, evidence, &columns).filter(|_| given.is_empty() && !is_by_likeness)
         && let Some(choice) = search_of(&[column])?.beyond_doubt(evidence)
     {
         return Ok(choice);
@@ -68,6 +74,42 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
             links: search.fit(&all).links,
         });
     }
+    let events = || Events::of(&search, job, evidence, settings);
+    if is_by_likeness && let Some((best, rival)) = events().key_and_rival() {
+        let rivals = rival.iter().map(|rival| search.key(&rival.key)).collect();
+        return Ok(Choice { best: search.key(&best.key), rivals, links: 0 });
+    }
+    let (counted, choice) = by_counts(&search, evidence);
+    if is_unchained && let Some(key) = with_events(&search, &counted, events) {
+        return Ok(Choice { best: key, rivals: Vec::new(), links: 0 });
+    }
+    Ok(choice)
+}
+
+/// The true key, if the one that counts best only does so because it tells that key's events of a
+/// day apart, as their time or an amount would.
+fn with_events<'s>(
+    search: &Search,
+    (counted, fit): &Tried,
+    events: impl FnOnce() -> Events<'s>,
+) -> Option<Key> {
+    let may_be_events = search.candidates.iter().any(|own| own.is_operation || own.is_event_time);
+    if (fit.overlaps == 0 && !may_be_events) || search.are_all_ids(counted) {
+        return None;
+    }
+    let events = events();
+    let best = events.best()?;
+    let is_timed = counted.iter().any(|&place| search.candidates[place].is_event_time);
+    let is_likely =
+        is_timed || events.is_borne_out(best) || (may_be_events && search.are_all_ids(&best.key));
+    // A key with an attribute in it returns less often than the true one, since that changes.
+    let is_better = search.fit(&best.key).returns > fit.returns
+        || events.beats(best, &events.grouping(counted));
+    (is_likely && is_better).then(|| search.key(&best.key))
+}
+
+/// The key under which rows return most and overlap least, with its fit and its rivals.
+fn by_counts(search: &Search, evidence: &Evidence) -> (Tried, Choice) {
     let mut tried = search.tried();
     if let Some(sampled) = evidence.sampled_column().and_then(|column| search.place_of(column)) {
         tried.retain(|(key, _)| key.contains(&sampled));
@@ -90,11 +132,12 @@ pub fn choose(job: &Job, evidence: &Evidence, settings: &Settings) -> Result<Cho
     {
         std::mem::swap(&mut best, other);
     }
-    Ok(Choice {
+    let choice = Choice {
         best: search.key(&best.0),
         rivals: rivals.iter().map(|(key, _)| search.key(key)).collect(),
         links: if best.1.hardly_overlaps() { best.1.links } else { 0 },
-    })
+    };
+    (best.clone(), choice)
 }
 
 /// The column of a large table that is its key unless its own rows say otherwise. Trying it first

@@ -13,22 +13,27 @@ use crate::merge::SEVERAL;
 use crate::table::{Column, Instant, names};
 
 /// The most columns that a key is given without being told.
-const WIDEST: usize = 5;
+pub const WIDEST: usize = 5;
 
 /// A column that may be part of the key, with the hash of its value in each sampled row.
-struct Candidate {
+pub struct Candidate {
     column: Column,
     joined_by: Option<Expression>,
     is_named_as_id: bool,
     is_nameless: bool,
-    is_dated: bool,
+    pub is_operation: bool,
+    /// Whether it has a time near its partition's, be it only as a count of seconds.
+    pub is_event_time: bool,
+    pub is_dated: bool,
     has_nulls: bool,
-    hashes: Vec<u64>,
+    pub hashes: Vec<u64>,
 }
 
 pub struct Search {
-    candidates: Vec<Candidate>,
+    pub candidates: Vec<Candidate>,
     sightings: Vec<Sighting>,
+    /// For each that is a partition's, its row in the sample.
+    sample_rows: Vec<usize>,
     /// Whether a key may have only one row in a partition, as it must where nothing else shows it.
     counts_repeats: bool,
 }
@@ -69,11 +74,17 @@ impl Search {
                 || history.is_dated(column),
                 |source| Profile::of(partitions, source).is_dated(),
             );
+            let is_near = |(row, date): &(usize, Instant)| {
+                let time = value(*row).and_then(|text| job.dates().instant(&text));
+                time.is_some_and(|time| (time.day() - date.day()).abs() <= 1)
+            };
             Candidate {
                 column,
+                is_event_time: arrivals.last().is_some_and(is_near),
                 hashes: stored.chain(arriving).collect(),
                 is_named_as_id: names::is_id(job.schema.name(column)),
                 is_nameless: job.schema.name(column) == names::numbered(column.0),
+                is_operation: names::is_operation(job.schema.name(column)),
                 is_dated,
                 has_nulls: history.values(column).count() < history.rows.len(),
                 joined_by,
@@ -94,9 +105,11 @@ impl Search {
             candidate.hashes =
                 sightings.iter().map(|(_, index)| candidate.hashes[*index]).collect();
         }
+        let arrival = |(_, index): &(Sighting, usize)| index.checked_sub(history.rows.len());
+        let sample_rows = sightings.iter().filter_map(arrival).map(|at| arrivals[at].0).collect();
         let sightings = sightings.into_iter().map(|(sighting, _)| sighting).collect();
-        let has_events = settings.order_by.is_some() || evidence.dating.is_journal;
-        Search { candidates, sightings, counts_repeats: history.rows.is_empty() && !has_events }
+        let counts_repeats = history.rows.is_empty() && !evidence.has_ordered_events(settings);
+        Search { candidates, sightings, sample_rows, counts_repeats }
     }
 
     /// The only candidate, if no two of its rows overlap and scattered ones show it to return.
@@ -110,6 +123,16 @@ impl Search {
             rivals: Vec::new(),
             links: fit.links,
         })
+    }
+
+    /// Each row of the partitions: its place in their sample, and its time.
+    pub fn arrivals(&self) -> impl Iterator<Item = (usize, Instant)> {
+        let times = self.sightings.iter().filter(|row| row.end.is_none()).map(|row| row.start);
+        self.sample_rows.iter().copied().zip(times)
+    }
+
+    pub fn are_all_ids(&self, key: &[usize]) -> bool {
+        key.iter().all(|&place| self.candidates[place].is_named_as_id)
     }
 
     fn has_arrivals(&self) -> bool {
@@ -212,11 +235,11 @@ impl Search {
         let mut best = &tried[0];
         for other in tried {
             let is_wider = best.0.iter().all(|place| other.0.contains(place));
-            let are_all_ids = other.0.iter().all(|&place| self.candidates[place].is_named_as_id);
+
             let gain = other.1.score() - best.1.score();
             let is_better = if is_wider {
                 self.resolves_overlaps(other, best)
-                    && (are_all_ids
+                    && (self.are_all_ids(&other.0)
                         || gain >= SEVERAL as i64
                         || (other.1.links > 0 && best.1.overlaps >= SEVERAL))
             } else {
@@ -298,9 +321,12 @@ impl Search {
     }
 
     pub fn fit(&self, key: &[usize]) -> Fit {
-        let hash =
-            |index: usize| mix(key.iter().map(|&place| self.candidates[place].hashes[index]));
-        Fit::of(&self.sightings, hash, self.counts_repeats)
+        Fit::of(&self.sightings, |row| self.hash(key, row), self.counts_repeats)
+    }
+
+    /// Stands for a row's key.
+    pub fn hash(&self, key: &[usize], row: usize) -> u64 {
+        mix(key.iter().map(|&place| self.candidates[place].hashes[row]))
     }
 }
 
