@@ -128,17 +128,17 @@ pub enum Miss {
     NoKey(Column),
     /// It is the key, and the job computes it, so it ends otherwise in the partitions.
     Computed,
-    /// It is no part of the key that this sample shows, but may only seem so for hardly varying in it.
+    /// It is no part of the key that the sample shows, perhaps only because it hardly varies there.
     Aside,
 }
 
 pub fn miss(layout: &Layout, sample: &Evidence, settings: &Settings) -> Result<Option<Miss>> {
     let Extent::KeysEnding { column, source, .. } = sample.extent else { return Ok(None) };
-    if sample.history.is_empty() {
+    if !sample.known.has_history {
         let job = likely_key(layout, sample, settings)?;
         return Ok(job.filter(|job| !job.schema.key.contains(&column)).map(|_| Miss::Aside));
     }
-    if source.is_some() || !sample.has_partitions() {
+    if source.is_some() || !sample.has_partitions() || sample.history.is_empty() {
         return Ok(None);
     }
     let job = layout.job(&sample.partitions.names);

@@ -288,14 +288,10 @@ fn the_renamed_key_of_a_large_table_is_found_although_a_glimpse_shares_few_keys(
     }
 }
 
-/// Ten days of events with no history. Each changes one of the last three columns, and is ended by
-/// `tail`, given its day and its second.
-fn events(
-    header: &str,
-    keys: u32,
-    key: fn(u32) -> String,
-    tail: fn(u32, u32) -> String,
-) -> Sandbox {
+type KeyText = fn(u32) -> String;
+
+/// Ten days of events with no history. Each changes one of three values, and ends with its time.
+fn events(header: &str, keys: u32, key: KeyText) -> Sandbox {
     let mut random = fastrand::Rng::with_seed(u64::from(keys));
     let sizes = [keys, 3, 100_000];
     let mut values: Vec<[u32; 3]> =
@@ -309,8 +305,8 @@ fn events(
         for (second, own) in (0..).zip(repeated) {
             let (row, column) = (&mut values[own as usize], random.usize(..3));
             row[column] = (row[column] + random.u32(1..sizes[column])) % sizes[column];
-            text +=
-                &format!("{},n{},s{},{},{}\n", key(own), row[0], row[1], row[2], tail(day, second));
+            let ([nick, status, price], time) = (row, 1_709_164_800 + day * 86_400 + second);
+            text += &format!("{},n{nick},s{status},{price},{time}\n", key(own));
         }
         sandbox.write(&format!("partitions/2024-03-{day:02}.csv"), text);
     }
@@ -319,16 +315,16 @@ fn events(
 
 #[test]
 fn events_with_no_history_show_their_key_however_many_it_has_in_a_day() {
-    let seconds = |day: u32, second: u32| (1_709_164_800 + day * 86_400 + second).to_string();
-    let shapes: [(&str, &str, fn(u32) -> String); 4] = [
+    let shapes: [(&str, &str, KeyText); 5] = [
         ("id", "id", |own| own.to_string()),
         ("login", "login", |own| format!("u{own}")),
         ("dept_id,login", "login", |own| format!("{},u{own}", own % 9)),
         ("shop_id,sku", "shop_id,sku", |own| format!("{},p{}", own % 7, own / 7)),
+        ("account_id,type", "account_id,type", |own| format!("{},t{}", own / 3, own % 3)),
     ];
     for (columns, key, values) in shapes {
         for keys in [200, 3_000] {
-            let sandbox = events(&format!("{columns},nick,status,price,ts"), keys, values, seconds);
+            let sandbox = events(&format!("{columns},nick,status,price,ts"), keys, values);
             let expected = sandbox.ok(&format!("replay --order-by ts --key {key}"));
             assert!(sandbox.ok("replay --order-by ts") == expected, "{columns} {keys}");
             sandbox.refuses("replay", &[&format!("key {key} "), "--order-by"]);

@@ -12,7 +12,6 @@ use super::history_sample::HistorySample;
 use super::sampling::Extent;
 use super::{Evidence, columns};
 use crate::job::{Expression, Job, Settings};
-
 use crate::table::{Column, names};
 use crate::words::{Result, job as say};
 

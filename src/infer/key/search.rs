@@ -7,6 +7,7 @@ use super::{Choice, Key};
 use crate::infer::Evidence;
 use crate::infer::history_sample::{HistorySample, key_hash};
 use crate::infer::interval_columns::Profile;
+use crate::infer::rules::is_kind_of_change;
 use crate::infer::sampling::Extent;
 use crate::job::{Expression, Job, Settings};
 use crate::merge::SEVERAL;
@@ -21,6 +22,7 @@ pub struct Candidate {
     joined_by: Option<Expression>,
     is_named_as_id: bool,
     is_nameless: bool,
+    /// Whether it says what kind of change its row is.
     pub is_operation: bool,
     /// Whether it has a time near its partition's, be it only as a count of seconds.
     pub is_event_time: bool,
@@ -74,17 +76,20 @@ impl Search {
                 || history.is_dated(column),
                 |source| Profile::of(partitions, source).is_dated(),
             );
-            let is_near = |(row, date): &(usize, Instant)| {
-                let time = value(*row).and_then(|text| job.dates().instant(&text));
-                time.is_some_and(|time| (time.day() - date.day()).abs() <= 1)
-            };
+            let last = arrivals.last().and_then(|(row, date)| Some((value(*row)?, date.day())));
+            let is_event_time = last.as_ref().is_some_and(|(text, day)| {
+                job.dates().instant(text).is_some_and(|time| (time.day() - *day).abs() <= 1)
+            });
+            let is_operation = names::is_operation(job.schema.name(column))
+                && last.is_some_and(|(text, _)| is_kind_of_change(&text));
             Candidate {
                 column,
-                is_event_time: arrivals.last().is_some_and(is_near),
+                is_event_time,
+                is_operation,
                 hashes: stored.chain(arriving).collect(),
                 is_named_as_id: names::is_id(job.schema.name(column)),
                 is_nameless: job.schema.name(column) == names::numbered(column.0),
-                is_operation: names::is_operation(job.schema.name(column)),
+
                 is_dated,
                 has_nulls: history.values(column).count() < history.rows.len(),
                 joined_by,
@@ -235,7 +240,6 @@ impl Search {
         let mut best = &tried[0];
         for other in tried {
             let is_wider = best.0.iter().all(|place| other.0.contains(place));
-
             let gain = other.1.score() - best.1.score();
             let is_better = if is_wider {
                 self.resolves_overlaps(other, best)

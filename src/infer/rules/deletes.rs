@@ -27,6 +27,10 @@ fn is_among(value: &str, words: &[&str]) -> bool {
     words.iter().any(|word| value.trim().eq_ignore_ascii_case(word))
 }
 
+pub fn is_kind_of_change(value: &str) -> bool {
+    [&DELETES[..], &OLD_IMAGES, &OTHER_CHANGES].iter().any(|words| is_among(value, words))
+}
+
 fn distinct_values(column: usize, evidence: &Evidence) -> Vec<&str> {
     let mut values: Vec<&str> = Vec::new();
     for value in evidence.values(column) {
@@ -48,10 +52,7 @@ pub(super) fn by_usual_words(job: &mut Job, evidence: &Evidence, settings: &Sett
     let is_stored = job.stored_partition_columns();
     for column in (0..is_stored.len()).filter(|column| !is_stored[*column]) {
         let (name, values) = (&job.partition_columns[column], distinct_values(column, evidence));
-        let is_change = |value: &&&str| {
-            [&DELETES[..], &OLD_IMAGES, &OTHER_CHANGES].iter().any(|words| is_among(value, words))
-        };
-        let known = values.iter().filter(is_change).count();
+        let known = values.iter().filter(|value| is_kind_of_change(value)).count();
         let are_words = known == values.len() && values.iter().any(|value| value.len() > 2);
         let is_operation =
             (names::is_operation(name) && (known * 2 >= values.len())) || (are_words && known > 0);

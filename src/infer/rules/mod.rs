@@ -8,6 +8,8 @@ mod first_start;
 mod tracking;
 mod winner;
 
+pub use deletes::is_kind_of_change;
+
 use super::ends::{self, EndsVerdict};
 use super::trial::{KeyStory, Trial};
 use super::{Evidence, columns};
