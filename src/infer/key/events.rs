@@ -94,38 +94,43 @@ impl<'a> Events<'a> {
     /// The key, and another that the events may as well have.
     pub fn key_and_rival(&self) -> Option<(&Grouping, Option<&Grouping>)> {
         let unreturning = self.unreturning.first();
-        let best = self.best().or(self.groupings.first()).or(unreturning)?;
+        let returning = self.best().or(self.groupings.first()).or(unreturning)?;
         let likeliness = |grouping: &Grouping| self.search.likeliness(&grouping.key);
         // It is the id of rows that are only ever added, or else of the events themselves.
-        let likelier = unreturning.filter(|other| likeliness(other) < likeliness(best));
-        let is_finer = |other: &&Grouping| other.keys > best.keys;
-        let mut finer = self.groupings.iter().filter(is_finer);
-        if self.is_borne_out(best) {
-            let margin = |other: &Grouping| usize::from(!self.search.are_all_ids(&other.key));
-            let leading = finer.find(|other| self.leads(other, best, margin(other)));
-            return Some((best, likelier.or(leading)));
+        let likelier = unreturning.filter(|other| likeliness(other) < likeliness(returning));
+        if self.is_borne_out(returning) {
+            let leads = |other: &&Grouping| self.leads(other, returning, 0);
+            return Some((returning, likelier.or_else(|| self.finer(returning).find(leads))));
         }
-        if let Some(likelier) = likelier.filter(|likelier| likelier.key.len() == 1) {
-            return Some((likelier, None));
-        }
-        // With nothing to bear it out, it may be only a class of keys, as a department is.
-        let is_crowded = self.is_crowded(best);
-        let may_be_key = |other: &&Grouping| is_crowded || self.search.are_all_ids(&other.key);
-        let rival = finer
-            .find(|other| other.key.len() == 1 || may_be_key(other))
-            .or_else(|| self.unreturning.iter().filter(is_finer).find(may_be_key))
-            .or(likelier)
-            .or(self.groupings.first().filter(|first| first.key != best.key));
+        let best = likelier.filter(|likelier| likelier.key.len() == 1).unwrap_or(returning);
+        // Its name alone does not outweigh a column that stands before it.
+        let stands_before = |other: &&Grouping| {
+            other.key.len() == 1 && other.key < best.key && self.is_unbeaten(other)
+        };
+        let rival = self.all().find(stands_before).or_else(|| self.finer(best).next());
         Some((best, rival))
     }
 
-    /// Whether its keys repeat within a day more often than they return, from the first day on.
-    fn is_crowded(&self, grouping: &Grouping) -> bool {
-        let repeats = self.rows.len() - grouping.keys - grouping.returning.len();
+    fn all(&self) -> impl Iterator<Item = &Grouping> {
+        self.groupings.iter().chain(&self.unreturning)
+    }
+
+    /// The keys of which this one may be only a class, as a department is of its staff. They tell
+    /// apart the first day's rows, among which it repeats: a few times if they are ids, else as a
+    /// rule.
+    fn finer(&self, grouping: &Grouping) -> impl Iterator<Item = &Grouping> {
         let first_day = self.rows.chunk_by(|a, b| a.1 == b.1).next().unwrap_or_default();
-        let first_keys: foldhash::HashSet<u64> =
-            first_day.iter().map(|(row, _)| self.search.hash(&grouping.key, *row)).collect();
-        repeats > grouping.returning.len().max(grouping.keys) && first_keys.len() < first_day.len()
+        let values = |grouping: &Grouping| {
+            let hashes = first_day.iter().map(|(row, _)| self.search.hash(&grouping.key, *row));
+            hashes.collect::<foldhash::HashSet<u64>>().len()
+        };
+        let own = values(grouping);
+        let (repeats, is_crowded) = (first_day.len() - own, first_day.len() * 2 >= own * 5);
+        self.all().filter(move |other| {
+            own.min(repeats) >= SEVERAL
+                && (is_crowded || self.search.are_all_ids(&other.key))
+                && values(other) == first_day.len()
+        })
     }
 
     fn is_unbeaten(&self, grouping: &Grouping) -> bool {
