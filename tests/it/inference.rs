@@ -333,6 +333,22 @@ fn events_with_no_history_show_their_key_however_many_it_has_in_a_day() {
 }
 
 #[test]
+fn events_that_bear_out_no_key_stop_where_their_id_may_be_only_a_part_of_it() {
+    for keys in [70, 7_000] {
+        let sandbox = Sandbox::with(&[]);
+        for day in 1..4 {
+            let rows =
+                lines(0..keys, |own| format!("{},p{},{}", own % 7, own / 7, day * keys + own));
+            sandbox.write(
+                &format!("partitions/2024-03-0{day}.csv"),
+                format!("shop_id,sku,seq\n{rows}"),
+            );
+        }
+        sandbox.refuses("replay --order-by seq", &["two readings", "--key"]);
+    }
+}
+
+#[test]
 fn rows_that_are_only_ever_added_keep_their_id_as_their_key() {
     let sandbox = Sandbox::with(&[]);
     for day in 1..6 {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::search::{Search, WIDEST};
 use crate::infer::Evidence;
+use crate::infer::sampling::Extent;
 use crate::job::{Job, Settings};
 use crate::merge::SEVERAL;
 use crate::table::{Day, Schema, value};
@@ -36,6 +37,7 @@ pub struct Events<'a> {
     groupings: Vec<Grouping>,
     /// The others, in the same order.
     unreturning: Vec<Grouping>,
+    is_whole_table: bool,
 }
 
 impl<'a> Events<'a> {
@@ -59,7 +61,8 @@ impl<'a> Events<'a> {
         groupings.sort_by_key(|grouping| search.likeliness(&grouping.key));
         let (groupings, unreturning) =
             groupings.into_iter().partition(|grouping| grouping.returning.len() >= SEVERAL);
-        Events { search, keyless, rows, groupings, unreturning }
+        let is_whole_table = evidence.extent == Extent::Whole;
+        Events { search, keyless, rows, groupings, unreturning, is_whole_table }
     }
 
     pub fn grouping(&self, key: &[usize]) -> Grouping {
@@ -126,8 +129,11 @@ impl<'a> Events<'a> {
         };
         let own = values(grouping);
         let (repeats, is_crowded) = (first_day.len() - own, first_day.len() * 2 >= own * 5);
+        // A sample that was taken by this column has only one or two of its values.
+        let has_several = own >= SEVERAL || !self.is_whole_table;
         self.all().filter(move |other| {
-            own.min(repeats) >= SEVERAL
+            repeats >= SEVERAL
+                && has_several
                 && (is_crowded || self.search.are_all_ids(&other.key))
                 && values(other) == first_day.len()
         })
