@@ -71,6 +71,7 @@ impl OpenTable {
             dating,
             known,
             unjoined: Vec::new(),
+            as_table: source::load_sample,
         };
         let evidence = evidence(&files, &layout, first_look)?;
         let is_sampled_whole = evidence.extent == Extent::Whole;
@@ -268,5 +269,6 @@ fn sample(
         dating: first_look.dating.clone(),
         known: first_look.known.clone(),
         unjoined: first_look.unjoined.clone(),
+        as_table: first_look.as_table,
     })
 }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::Dating;
 use crate::job::{Job, Sample, Settings};
 use crate::merge::Known;
-use crate::table::{Column, Instant};
+use crate::table::{Column, Instant, Table};
+use crate::words::Result;
 
 #[derive(Clone)]
 pub struct Evidence {
@@ -19,6 +20,8 @@ pub struct Evidence {
     pub known: Known,
     /// Columns by which keys were sampled in vain, since the partitions have no such values.
     pub unjoined: Vec<Column>,
+    /// Reads sampled rows of the history and the partitions under a job, just as the files will be.
+    pub as_table: fn(&Sample, &Sample, &Job) -> Result<Table>,
 }
 
 impl Evidence {
@@ -54,6 +57,7 @@ impl Evidence {
             dating: dating.clone(),
             known: known.clone(),
             unjoined: self.unjoined.clone(),
+            as_table: self.as_table,
         })
     }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::{Evidence, earlier_behaviour};
 use crate::job::Job;
 use crate::merge::{Arrival, KeyRows, Known, Lens, RunId, Work, Zipper};
-use crate::source::load_sample;
 use crate::table::{Instant, KeyId, Origin, RowId, Version};
 use crate::words::Result;
 
@@ -74,7 +73,7 @@ impl Trial {
     fn run(job: Job, evidence: &Evidence, reaches_first_load: bool) -> Result<Trial> {
         let known = Known { reaches_first_load, ..evidence.known.clone() };
         let zipper = Zipper::new(
-            load_sample(&evidence.history, &evidence.partitions, &job)?.table,
+            (evidence.as_table)(&evidence.history, &evidence.partitions, &job)?,
             &job,
             &known,
         );

@@ -61,7 +61,7 @@ where
 }
 
 /// The parts on their way out. A thread that finishes one out of turn leaves it here and starts
-/// another, since waking a thread takes about as long as writing a part.
+/// another, so that the output never waits for a thread to wake.
 struct Line<'w> {
     state: Mutex<State<'w>>,
     has_moved: Condvar,

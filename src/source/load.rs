@@ -157,7 +157,7 @@ pub fn load(files: &TableFiles, job: &Job, need: Need, progress: &Progress) -> R
 }
 
 /// The same for a sample, which is in memory. A row's line is its place in the sample, from 1.
-pub fn load_sample(history: &Sample, partitions: &Sample, job: &Job) -> Result<Loaded> {
+pub fn load_sample(history: &Sample, partitions: &Sample, job: &Job) -> Result<Table> {
     let plan = RecordPlan::of(job);
     let (scanner, mut loading) = (Scanner::new(job, &plan, Keep::All), Loading::default());
     let mut add =
@@ -195,7 +195,7 @@ pub fn load_sample(history: &Sample, partitions: &Sample, job: &Job) -> Result<L
             RowsOf { origin: Origin::Partition, date, marks: Marks::empty() },
         )?;
     }
-    loading.finish(job)
+    Ok(loading.finish(job)?.table)
 }
 
 /// For each field of a stored record, its place among the columns of the history's files.
